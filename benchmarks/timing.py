@@ -1,6 +1,7 @@
 """What every benchmark shares: the clock and the form of a result."""
 
 import time
+import tracemalloc
 from collections.abc import Callable
 
 
@@ -28,9 +29,19 @@ def duration(time_taken: float) -> str:
     return f"{time_taken / 1e-9:.3g} ns"
 
 
-def report(case: str, ours: float, baseline: float | None = None, against: str = "") -> None:
-    """Print one row: our time, and its ratio to the baseline named by `against`."""
-    row = f"{case:<58}{duration(ours):>10}"
+def peak_bytes(call: Callable[[], object]) -> int:
+    """The most memory that `call()` holds at once, in Python objects and arrays."""
+    tracemalloc.start()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def report(case: str, ours: float, baseline: float | None, against: str, peak: int) -> None:
+    """Print one row: our time and peak memory, and the ratio to the baseline named `against`."""
+    row = f"{case:<58}{duration(ours):>10}{peak / 1e6:>9.2f} MB"
     if baseline is not None:
         row += f"{baseline / ours:>9.1f}x  {against} ({duration(baseline)})"
     print(row, flush=True)

@@ -1,0 +1,94 @@
+"""Ways to pick the Q-learners who deviate from their better action in a round."""
+
+import math
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from minority_env import checks, compiled, lanes
+
+_RARE = 0.1  # above this epsilon, deciding 64 agents at once is quicker than drawing gaps
+_WORDS_AHEAD = 256
+
+
+@compiled(cache=True)
+class RareDeviations(NamedTuple):
+    """Draws the geometric gaps between deviations, for many rounds at a time."""
+
+    mean_gap: float
+    schedule: NDArray[np.int64]  # (rounds, blocks)
+    row: NDArray[np.int64]  # (1,)
+
+    def prepare(self, rng: np.random.Generator) -> None:
+        self.row[0] -= 1
+        if self.row[0] < 0:
+            self.row[0] = len(self.schedule) - 1
+            _scatter_bits(self.schedule.reshape(self.schedule.size), self.mean_gap, rng)
+
+    def deviators(
+        self, block: int, zero: lanes.Block, one: lanes.Block, rng: np.random.Generator
+    ) -> lanes.Word:
+        return self.schedule[self.row[0], block]
+
+
+def _scatter_bits(words: NDArray[np.int64], mean_gap: float, rng: np.random.Generator) -> None:
+    for word in range(len(words)):
+        words[word] = 0
+    slot = 0
+    while True:
+        gap = rng.standard_exponential() * mean_gap
+        if not gap < len(words) * lanes.LANES - slot:
+            return  # gaps have no memory, so the one that overshoots can be dropped
+        slot += int(gap)
+        words[slot // lanes.LANES] |= np.int64(1) << (slot % lanes.LANES)
+        slot += 1
+
+
+@compiled(cache=True)
+class Deviations(NamedTuple):
+    """Any epsilon, which may differ between agents."""
+
+    epsilon: lanes.Setting
+
+    def prepare(self, rng: np.random.Generator) -> None:
+        pass
+
+    def deviators(
+        self, block: int, zero: lanes.Block, one: lanes.Block, rng: np.random.Generator
+    ) -> lanes.Word:
+        epsilon = lanes.like(zero, lanes.at(self.epsilon, block))
+        return lanes.bernoulli(epsilon, 2.0, lanes.EVERYONE, rng)
+
+
+@compiled(cache=True)
+class Softmax(NamedTuple):
+    """The worse action has weight exp(-gap / temperature) against 1 for the better."""
+
+    inverse_temperature: lanes.Setting
+
+    def prepare(self, rng: np.random.Generator) -> None:
+        pass
+
+    def deviators(
+        self, block: int, zero: lanes.Block, one: lanes.Block, rng: np.random.Generator
+    ) -> lanes.Word:
+        gap = lanes.maximum(one - zero, zero - one)
+        weight = lanes.decay(gap * (0.0 - lanes.at(self.inverse_temperature, block)))
+        return lanes.bernoulli(weight, weight + 1.0, lanes.EVERYONE, rng)
+
+
+Exploration: TypeAlias = RareDeviations | Deviations | Softmax
+
+
+def epsilon_greedy(epsilon: checks.PerAgent, n: int) -> Exploration:
+    """An exploring agent picks either action, so it deviates with probability epsilon / 2."""
+    if not isinstance(epsilon, float) or epsilon > _RARE:
+        return Deviations(lanes.setting(epsilon))
+    blocks = lanes.blocks_for(n)
+    rate = -math.log1p(-epsilon / 2)
+    return RareDeviations(
+        mean_gap=1 / rate if rate else math.inf,
+        schedule=np.zeros((1 + _WORDS_AHEAD // max(blocks, 1), blocks), np.int64),
+        row=np.zeros(1, np.int64),
+    )

@@ -1,0 +1,84 @@
+"""Checks on settings and sizes, with errors that name the cause and the mend."""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from numbers import Integral, Real
+from typing import TypeAlias
+
+import numpy as np
+import psutil
+from numpy.typing import NDArray
+
+MAX_AGENTS = 100_000_000
+
+PerAgent: TypeAlias = float | Sequence[float] | NDArray[np.floating]
+"""A setting that is one number for a whole cohort, or one for each agent."""
+
+_ALWAYS_FITS = 2**24  # asking the system costs more than making a small simulation
+
+
+def whole(name: str, value: object, low: int = 0, high: float = math.inf) -> int:
+    """Return `value` as an int from `low` to `high`."""
+    if not isinstance(value, int | Integral) or isinstance(value, bool):
+        raise TypeError(f"{name} must be an integer, not {value!r}")
+    if not low <= int(value) <= high:
+        allowed = f"at least {low}" if high == math.inf else f"from {low} to {high:,}"
+        raise ValueError(f"{name} must be {allowed}, not {value}")
+    return int(value)
+
+
+def real(name: str, value: object, interval: str) -> float:
+    """Return `value` as a float inside `interval`, which is written like "(0, 1]"."""
+    if not isinstance(value, float | Real) or isinstance(value, bool):
+        raise TypeError(f"{name} must be a number in {interval}, not {value!r}")
+    return float(_inside(name, np.array(value, float), interval))
+
+
+def per_agent(name: str, value: object, interval: str, n: int) -> float | tuple[float, ...]:
+    """Return `value` as a float inside `interval`, or as a tuple of `n` of them."""
+    values = np.asarray(value)
+    if values.ndim == 0:
+        return real(name, values.item(), interval)
+    if values.dtype.kind not in "fiu":
+        raise TypeError(f"{name} must hold numbers in {interval}, not {values.dtype} values")
+    if values.shape != (n,):
+        raise ValueError(
+            f"{name} must be one number, or one for each of the {n} agents, "
+            f"not an array of shape {values.shape}"
+        )
+    return tuple(_inside(name, values.astype(float), interval).tolist())
+
+
+def _inside(name: str, values: NDArray[np.float64], interval: str) -> NDArray[np.float64]:
+    low, high = map(float, interval[1:-1].split(","))
+    above = values >= low if interval[0] == "[" else values > low
+    below = values <= high if interval[-1] == "]" else values < high
+    inside = above & below
+    if not inside.all():
+        raise ValueError(f"{name} must be in {interval}, not {values[~inside][0]:g}")
+    return values
+
+
+def one_of(name: str, value: object, choices: Collection[str]) -> None:
+    """Refuse a `value` that is not among `choices`."""
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")
+
+
+@contextmanager
+def allocating(size: float, what: str, mend: str) -> Iterator[None]:
+    """Guard a block that allocates about `size` bytes for `what`.
+
+    The system grants more memory than it has and kills the process when it is used, so the size
+    is checked first.
+    """
+    if size > _ALWAYS_FITS and size > (free := psutil.virtual_memory().available):
+        raise ValueError(
+            f"{what} would take {size / 1e9:,.1f} GB of memory and {free / 1e9:,.1f} GB is free: "
+            f"{mend}"
+        )
+    try:
+        yield
+    except MemoryError:
+        raise ValueError(f"{what} would take more memory than is allowed here: {mend}") from None

@@ -1,0 +1,156 @@
+"""Tools for rules that treat 64 agents at once, as the bundled policies do.
+
+A `Block` holds a number for each of 64 agents and takes `+`, `-`, `*` and comparisons. A `Word`
+holds a bit for each. The last block of a cohort is filled up with idle lanes, which the game
+ignores. Everything gives the same bits compiled and interpreted, on every machine.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import extending, types
+from numba.np.random.generator_core import next_uint64
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from minority_env.core.compilation import compiled
+from minority_env.core.vectors import (
+    LANES,
+    Block,
+    Blocks,
+    Word,
+    bits,
+    count,
+    like,
+    maximum,
+    pack,
+    power_of_two,
+    unpack,
+    where,
+    zeros,
+)
+
+__all__ = [
+    "EVERYONE",
+    "LANES",
+    "Block",
+    "Blocks",
+    "Packed",
+    "Setting",
+    "Word",
+    "at",
+    "bernoulli",
+    "bits",
+    "blocks_for",
+    "count",
+    "decay",
+    "from_blocks",
+    "like",
+    "maximum",
+    "pack",
+    "random_word",
+    "random_words",
+    "setting",
+    "to_blocks",
+    "unpack",
+    "where",
+    "zeros",
+]
+
+EVERYONE: Word = -1
+Setting = float | Blocks
+
+
+class Packed(NamedTuple):
+    """Actions as one `Word` for each block: the quickest thing that `act` can return."""
+
+    words: NDArray[np.int64]
+
+
+def blocks_for(n: int) -> int:
+    """The number of blocks that hold `n` agents."""
+    return -(-n // LANES)
+
+
+def to_blocks(values: ArrayLike, dtype: DTypeLike = np.float64) -> Blocks:
+    """Lay the last axis of `values`, one item for each agent, out in blocks."""
+    *outer, n = np.shape(values)
+    blocks = zeros((*outer, blocks_for(n)), dtype)
+    from_blocks(blocks, n)[...] = values
+    return blocks
+
+
+def from_blocks(blocks: NDArray[Any], n: int) -> NDArray[Any]:
+    """A view of `blocks` with one item for each of `n` agents along the last axis."""
+    return np.asarray(blocks).reshape(*blocks.shape[:-2], blocks.shape[-2] * LANES)[..., :n]
+
+
+def setting(value: ArrayLike) -> Setting:
+    """A number for the whole cohort, or one for each agent, in the form that `at` reads."""
+    return float(value) if isinstance(value, float) else to_blocks(value)
+
+
+def at(values: Setting, block: int) -> Block:
+    """A setting's value for the agents of one block."""
+    return values if isinstance(values, float) else values[block]
+
+
+def _at(values: Any, block: Any) -> Any:
+    if isinstance(values, types.Float):
+        return lambda values, block: values
+    return lambda values, block: values[block]
+
+
+extending.overload(at, strict=False, jit_options={"forceinline": True})(_at)
+
+
+def random_words(rng: np.random.Generator, shape: tuple[int, ...]) -> NDArray[np.int64]:
+    """An array of words of fair bits. For use outside compiled code."""
+    return rng.bit_generator.random_raw(shape).view(np.int64)
+
+
+def random_word(rng: np.random.Generator) -> Word:
+    """64 fair bits from one draw."""
+    return random_words(rng, (1,))[0]
+
+
+extending.overload(random_word, strict=False, jit_options={"forceinline": True})(
+    lambda rng: lambda rng: np.int64(next_uint64(rng.bit_generator))
+)
+
+
+@compiled
+def bernoulli(weight: Block, total: Block, among: Word, rng: np.random.Generator) -> Word:
+    """Pick each lane of `among` independently, with probability exactly `weight / total`.
+
+    A lane takes the k-th binary digit of its probability with chance 2**-k (Knuth and Yao, 1976).
+    One draw serves all lanes for a digit, and a probability of 0 or 1 needs none.
+    """
+    picked = among & bits(weight >= total)
+    undecided = among & ~picked & bits(weight > 0)
+    while undecided:
+        weight = weight + weight
+        digit = bits(weight >= total)
+        weight = where(digit, weight - total, weight)
+        stops = random_word(rng)
+        picked |= undecided & stops & digit
+        undecided &= ~stops & bits(weight > 0)
+    return picked
+
+
+_LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # the first has 32 bits
+_ROUNDER = 1.5 * 2.0**52
+_TAYLOR = tuple(1 / math.factorial(power) for power in reversed(range(14)))
+_NEGLIGIBLE = -600.0  # smaller results would lead to subnormal numbers, which are slow
+
+
+@compiled
+def decay(exponent: Block) -> Block:
+    """exp(exponent) for exponents up to 0, within rounding. Below -600 it gives 0."""
+    bounded = maximum(exponent, _NEGLIGIBLE)
+    halvings = (bounded * (1 / math.log(2)) + _ROUNDER) - _ROUNDER
+    rest = (bounded - halvings * _LN2_HIGH) - halvings * _LN2_LOW
+    series = like(rest, 0.0)
+    for coefficient in _TAYLOR:
+        series = series * rest + coefficient
+    return where(bits(exponent >= _NEGLIGIBLE), series * power_of_two(halvings), 0.0)

@@ -1,0 +1,195 @@
+"""Lets compiled code reach Python's arrays, generators and functions by address.
+
+Passing a population to numba as arguments costs microseconds a call, and counting references to
+its arrays costs more than a round does. So a value is described once, as a row of int64 words, and
+compiled code rebuilds it from there without owning it. Whoever holds a `Lent` keeps it alive.
+"""
+
+import ctypes
+import struct
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numba import extending, typeof, types
+from numba.core import cgutils
+from numba.np.arrayobj import populate_array
+from numba.np.numpy_support import from_dtype
+
+from minority_env.core.vectors import Blocks, BlockType
+
+Layout: TypeAlias = Any
+"""What a value's numba type depends on. It is hashable, and far quicker to find than the type."""
+
+
+class ArrayLayout(NamedTuple):
+    dtype: np.dtype[Any]
+    ndim: int
+    contiguous: bool
+    writeable: bool
+    blocks: bool
+
+
+class TupleLayout(NamedTuple):
+    cls: type
+    fields: tuple[Layout, ...]
+
+
+class Lent:
+    """A value that compiled code can `borrow` from `address`."""
+
+    def __init__(self, value: Any) -> None:
+        words: list[int] = []
+        self.value = value
+        self.layout = _describe(value, words)
+        self._words = np.array(words, np.int64)
+        self.address: int = self._words.ctypes.data
+
+
+_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+_BITGEN_FIELDS = "state", "fnptr_next_uint64", "fnptr_next_uint32", "fnptr_next_double"
+
+
+def _describe(value: Any, words: list[int]) -> Layout:
+    """Append the words that describe `value`, and return its layout."""
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biufc":
+        blocks = isinstance(value, Blocks)
+        ndim, flags = value.ndim - blocks, value.flags
+        words += (value.ctypes.data, *value.shape[:ndim], *value.strides[:ndim])
+        return ArrayLayout(value.dtype, ndim, flags.c_contiguous, flags.writeable, blocks)
+    if isinstance(value, tuple):
+        return TupleLayout(type(value), tuple([_describe(field, words) for field in value]))
+    if isinstance(value, int | np.integer | np.bool_):
+        words.append(int(value))
+        return bool if isinstance(value, bool | np.bool_) else int
+    if isinstance(value, float | np.floating):
+        words += struct.unpack("q", struct.pack("d", value))
+        return float
+    if isinstance(value, np.random.Generator):
+        bitgen = _capsule_pointer(value.bit_generator.capsule, b"BitGenerator")
+        words += (ctypes.c_int64 * len(_BITGEN_FIELDS)).from_address(bitgen)[:]
+        return np.random.Generator
+    if value is None:
+        return None
+    kind = f"array of {value.dtype}" if isinstance(value, np.ndarray) else type(value).__name__
+    raise TypeError(f"a field holds a value of type {kind}")
+
+
+def numba_type(layout: Layout, stand_in: Callable[[type], type] = lambda cls: cls) -> Any:
+    """The type of values with this layout. `stand_in` may swap each NamedTuple class."""
+    if isinstance(layout, ArrayLayout):
+        item = from_dtype(layout.dtype)
+        return types.Array(
+            BlockType(item) if layout.blocks else item,
+            layout.ndim,
+            "C" if layout.contiguous else "A",
+            readonly=not layout.writeable,
+            aligned=not layout.blocks,  # LLVM would assume that a block is aligned to its size
+        )
+    if isinstance(layout, TupleLayout):
+        fields = [numba_type(field, stand_in) for field in layout.fields]
+        return types.BaseTuple.from_types(fields, stand_in(layout.cls))
+    if layout is np.random.Generator:
+        return typeof(np.random.default_rng(0))
+    return {bool: types.boolean, int: types.int64, float: types.float64, None: types.none}[layout]
+
+
+def _rebuild(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any:
+    if isinstance(kind, types.Array):
+        array = context.make_array(kind)(context, builder)
+        populate_array(
+            array,
+            data=builder.inttoptr(next(words), array.data.type),
+            shape=[next(words) for _ in range(kind.ndim)],
+            strides=[next(words) for _ in range(kind.ndim)],
+            itemsize=context.get_abi_sizeof(context.get_data_type(kind.dtype)),
+            meminfo=None,
+        )
+        return array._getvalue()
+    if isinstance(kind, types.BaseTuple):
+        fields = [_rebuild(context, builder, field, words) for field in kind]
+        return context.make_tuple(builder, kind, fields)
+    if isinstance(kind, types.NumPyRandomGeneratorType):
+        bitgen = context.make_helper(builder, typeof(np.random.PCG64(0)))
+        for field in _BITGEN_FIELDS:
+            setattr(bitgen, field, next(words))
+        generator = context.make_helper(builder, kind)
+        generator.bit_generator = bitgen._getvalue()
+        return generator._getvalue()
+    if kind == types.none:
+        return context.get_dummy_value()
+    if kind == types.float64:
+        return builder.bitcast(next(words), context.get_value_type(kind))
+    return context.cast(builder, next(words), types.int64, kind)
+
+
+def _intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
+    function: Callable[..., Any] = extending.intrinsic(definition)
+    return function
+
+
+@_intrinsic
+def borrow(typing: Any, address: Any, kind: Any) -> Any:
+    """The value of numba type `kind` that was lent at `address`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def words() -> Iterator[Any]:
+            pointer = builder.inttoptr(values[0], cgutils.intp_t.as_pointer())
+            while True:
+                yield builder.load(pointer)
+                pointer = cgutils.gep(builder, pointer, 1)
+
+        return _rebuild(context, builder, signature.return_type, words())
+
+    return kind.instance_type(types.int64, kind), emit
+
+
+def address_of(dispatcher: Any) -> int:
+    """Where `call` finds a function that was compiled for one signature and returns an int64."""
+    (result,) = dispatcher.overloads.values()
+    return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
+
+
+@_intrinsic
+def call(typing: Any, address: Any, arguments: Any) -> Any:
+    """Call the compiled function at `address` with a tuple of arguments. Its errors pass on."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        convention, kinds = context.call_conv, tuple(arguments)
+        pointer = convention.get_function_type(types.int64, kinds).as_pointer()
+        function, unpacked = (
+            builder.inttoptr(values[0], pointer),
+            cgutils.unpack_tuple(builder, values[1]),
+        )
+        status, result = convention.call_function(builder, function, types.int64, kinds, unpacked)
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return result
+
+    return types.int64(types.int64, arguments), emit
+
+
+@_intrinsic
+def call_python(typing: Any, identity: Any, numbers: Any) -> Any:
+    """Take the GIL and call the Python function with this `id`, which must return an int."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        python = context.get_python_api(builder)
+        gil = python.gil_ensure()
+        boxed = list(
+            map(python.from_native_value, numbers, cgutils.unpack_tuple(builder, values[1]))
+        )
+        returned = python.call_function_objargs(builder.inttoptr(values[0], python.pyobj), boxed)
+        for argument in boxed:
+            python.decref(argument)
+        with cgutils.if_unlikely(builder, cgutils.is_null(builder, returned)):
+            python.gil_release(gil)
+            context.call_conv.return_exc(builder)
+        result = python.long_as_longlong(returned)
+        python.decref(returned)
+        python.gil_release(gil)
+        return result
+
+    return types.int64(types.int64, numbers), emit

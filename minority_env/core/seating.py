@@ -1,0 +1,237 @@
+"""Turns a cohort, compiled or not, into two function addresses that the game's loop calls.
+
+Each kind of cohort is thus compiled once, whatever others it plays with.
+"""
+
+import functools
+import re
+from collections.abc import Hashable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import extending, typeof, types
+from numba.core.errors import NumbaError
+from numpy.typing import NDArray
+
+from minority_env.core import compilation, lanes
+from minority_env.core.compilation import compiled, kernel
+from minority_env.core.game import Outcome
+from minority_env.core.native import (
+    Layout,
+    Lent,
+    TupleLayout,
+    address_of,
+    borrow,
+    call_python,
+    numba_type,
+)
+from minority_env.core.policy import Cohort, Policy
+
+_ACT = types.int64(types.int64, types.int64)
+_LEARN = types.int64(types.int64, typeof(Outcome(0, 0, 0, 0, 0, 0.0)))
+_ILLEGAL = "{}: act must return a 1-D array with one action, 0 or 1, for each agent"
+
+
+class CompilationError(TypeError):
+    """A cohort is marked `@compiled`, but numba cannot compile it."""
+
+
+class Seating(NamedTuple):
+    """The loop calls `act(handle, state)`, which returns the attendance, and then `learn`."""
+
+    act: int
+    learn: int
+    handle: int
+    keeper: object
+    """Keeps alive what `handle` points at."""
+
+
+def seat(
+    policy: Policy, cohort: Cohort, rng: np.random.Generator, row: NDArray[np.int8]
+) -> Seating:
+    """Seat a cohort whose actions go to the start of `row`, which has a block of room to spare."""
+    name = type(policy).__name__
+    if not all(callable(getattr(cohort, method, None)) for method in ("act", "learn")):
+        raise TypeError(
+            f"{name}.spawn must return a cohort with act and learn methods, "
+            f"not a {type(cohort).__name__}"
+        )
+    actions = row[: policy.n]
+    if not compilation.is_compiled(type(cohort)):
+        visitor = _PythonCohort(name, cohort, rng, actions)
+        act, learn = _python_addresses()
+        return Seating(act, learn, id(visitor), visitor)
+    played = actions.view()
+    played.flags.writeable = False
+    blocks = lanes.Blocks((lanes.blocks_for(policy.n), lanes.LANES), np.int8, row)
+    try:
+        lent = Lent(_Seat(cohort, rng, actions, played, blocks))
+    except TypeError as error:
+        raise CompilationError(
+            f"{name} cannot be compiled: {error}. A compiled cohort holds numeric arrays, numbers "
+            "and tuples of those. Use these, or drop @compiled to run it as plain Python."
+        ) from None
+    act, learn = _compiled_addresses(name, lent.layout)
+    return Seating(act, learn, lent.address, lent)
+
+
+class _Seat(NamedTuple):
+    cohort: Cohort
+    rng: np.random.Generator
+    actions: NDArray[np.int8]
+    played: NDArray[np.int8]
+    action_blocks: lanes.Blocks
+
+
+_SEAT: Any = None  # `build` sets these two for each kind of cohort
+_COMPLAINT = ""
+
+
+def _act(handle: int, state: int) -> int:
+    seat = borrow(handle, _SEAT)
+    attendance = _accept(seat.cohort.act(state, seat.rng), seat)
+    if attendance < 0:
+        raise ValueError(_COMPLAINT)
+    return attendance
+
+
+def _learn(handle: int, outcome: Outcome) -> int:
+    seat = borrow(handle, _SEAT)
+    seat.cohort.learn(outcome, seat.played)
+    return 0
+
+
+def _accept(chosen: Any, seat: _Seat) -> int:
+    """Write down what `act` returned and count it, or return -1 if it is not legal."""
+    raise NotImplementedError("only compiled code calls this")
+
+
+def _accept_array(chosen: Any, seat: _Seat) -> int:
+    actions = seat.actions
+    if len(chosen) != len(actions):
+        return -1
+    ones = zeros = np.int32(0)
+    for agent in range(len(actions)):
+        actions[agent] = chosen[agent] == 1
+        ones = np.int32(ones + (chosen[agent] == 1))
+        zeros = np.int32(zeros + (chosen[agent] == 0))
+    return int(ones) if ones + zeros == len(actions) else -1
+
+
+def _accept_packed(chosen: Any, seat: _Seat) -> int:
+    words, blocks = chosen.words, seat.action_blocks
+    if len(words) != len(blocks):
+        return -1
+    attendance = word = 0
+    for block in range(len(blocks)):
+        word = words[block]
+        attendance += lanes.count(word)
+        # Idle lanes spill onto the seats of later cohorts, which have yet to act.
+        blocks[block] = lanes.where(word, lanes.like(blocks[block], 1), 0)
+    idle = word & (-2 << ((len(seat.actions) - 1) % lanes.LANES))
+    return attendance - lanes.count(idle)
+
+
+def _choose_accept(chosen: Any, seat: Any) -> Any:
+    if getattr(chosen, "instance_class", None) is lanes.Packed:
+        return _accept_packed
+    if isinstance(chosen, types.List) or (isinstance(chosen, types.Array) and chosen.ndim == 1):
+        return _accept_array
+    return lambda chosen, seat: -1
+
+
+extending.overload(_accept, strict=False, jit_options={"forceinline": True})(_choose_accept)
+
+_built: dict[Hashable, tuple[tuple[int, int], object]] = {}
+
+
+def _compiled_addresses(name: str, layout: Layout) -> tuple[int, int]:
+    classes, key = _identify(layout)
+    if key is None:
+        version: Hashable = name, layout, tuple(map(compilation.fingerprint, classes))
+    else:
+        version, name = layout, classes[0].__name__  # policies that share a cohort share its code
+    if version not in _built:
+        seat_type = numba_type(layout, functools.cache(compilation.snapshot))
+        constants = {"_SEAT": seat_type, "_COMPLAINT": _ILLEGAL.format(name)}
+        try:
+            act = compilation.build(_act, _ACT, key, **constants)
+            learn = compilation.build(_learn, _LEARN, key, **constants)
+        except NumbaError as error:
+            raise CompilationError(_explain(name, error)) from None
+        _built.setdefault(version, ((address_of(act), address_of(learn)), (act, learn)))
+    return _built[version][0]
+
+
+@functools.cache
+def _identify(layout: Layout) -> tuple[list[type], str | None]:
+    """The marked classes in a layout, and its key in the disk cache if all of them have one."""
+
+    def marked(part: Layout) -> Iterator[type]:
+        if isinstance(part, TupleLayout):
+            if compilation.is_compiled(part.cls):
+                yield part.cls
+            for field in part.fields:
+                yield from marked(field)
+
+    classes = list(marked(layout))
+    keys = list(map(compilation.disk_key, classes))
+    return classes, repr((layout, keys)) if all(keys) else None
+
+
+def _explain(name: str, error: Exception) -> str:
+    """numba reports a failure once for each enclosing call. Keep the innermost cause and place."""
+    report = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+    places = re.finditer(r'File "[^"]+", line \d+:\n(?:.*\S.*\n?)*', report)
+    ours = next((place for place in places if "/numba/" not in place[0].replace("\\", "/")), None)
+    if ours is not None:
+        cause = report[: ours.start()].rpartition("Failed in nopython mode pipeline")[2]
+        lines = [line.strip() for line in cause.splitlines()[1:] if line.strip()]
+        report = "\n".join([*(lines[:4] or [cause.strip()]), ours[0].rstrip()])
+    return (
+        f"{name} cannot be compiled.\n{report}\n"
+        "Rewrite that line in the subset of Python and NumPy that numba supports, "
+        "or drop @compiled to run the cohort as plain Python."
+    )
+
+
+class _PythonCohort(NamedTuple):
+    name: str
+    cohort: Cohort
+    rng: np.random.Generator
+    actions: NDArray[np.int8]
+
+    def __call__(self, state: int, *rest: Any) -> int:
+        """Act, given a state, or learn, given all the fields of an outcome."""
+        if rest:
+            self.cohort.learn(Outcome(state, *rest), self.actions.copy())
+            return 0
+        chosen = self.cohort.act(state, self.rng)
+        if isinstance(chosen, lanes.Packed):
+            chosen = lanes.unpack(chosen.words)[: len(self.actions)]
+        chosen = np.asarray(chosen)
+        if chosen.shape != self.actions.shape:
+            found = f"shape {chosen.shape} for {len(self.actions)} agents"
+            raise ValueError(f"{_ILLEGAL.format(self.name)}, not {found}")
+        ones = chosen == 1
+        attendance = int(np.count_nonzero(ones))
+        if attendance + np.count_nonzero(chosen == 0) != len(chosen):
+            found = repr(chosen[~ones & (chosen != 0)].tolist()[0])
+            raise ValueError(f"{_ILLEGAL.format(self.name)}, not {found}")
+        self.actions[:] = ones
+        return attendance
+
+
+@kernel(_ACT)
+def _python_act(handle: int, state: int) -> Any:
+    return call_python(handle, (state,))
+
+
+@kernel(_LEARN)
+def _python_learn(handle: int, outcome: Outcome) -> Any:
+    return call_python(handle, outcome)
+
+
+@functools.cache
+def _python_addresses() -> tuple[int, int]:
+    return address_of(_python_act()), address_of(_python_learn())

@@ -1,0 +1,213 @@
+"""Exact running sums over rounds, and the measures that follow from them.
+
+Equation numbers are those of Zhang et al., arXiv:2509.11161.
+"""
+
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from minority_env.core.compilation import compiled
+from minority_env.core.game import Game, Outcome
+
+# Columns of the sums for each state. The excess is the attendance less the capacity.
+_VISITS, _WINS, _EXCESS, _SQUARED_EXCESS = range(4)
+# Columns of the sums for each cohort. Its attendance times each cohort's, up to its own, follows.
+_ATTENDANCE, _POINTS, _PRODUCTS = range(3)
+_LOW_BITS = 32
+
+
+@compiled
+class Tally(NamedTuple):
+    """Integer sums. Each has a low and a high word, so that no length of run overflows it."""
+
+    by_state: NDArray[np.int64]  # (2, states, 4)
+    by_cohort: NDArray[np.int64]  # (2, cohorts, 2 + cohorts)
+    sizes: NDArray[np.int64]
+    capacity: int
+    safe_rounds: int
+    since_carry: NDArray[np.int64]
+
+    def add(self, outcome: Outcome, attendances: NDArray[np.int64]) -> None:
+        """Count a round in which the cohorts had these attendances."""
+        by_state, by_cohort, state = self.by_state, self.by_cohort, np.uint64(outcome.state)
+        excess = outcome.attendance - self.capacity
+        by_state[0, state, _VISITS] += 1
+        by_state[0, state, _WINS] += outcome.winner
+        by_state[0, state, _EXCESS] += excess
+        by_state[0, state, _SQUARED_EXCESS] += excess * excess
+        for cohort in range(len(attendances)):
+            attendance = attendances[cohort]
+            by_cohort[0, cohort, _ATTENDANCE] += attendance
+            by_cohort[0, cohort, _POINTS] += (2 * attendance - self.sizes[cohort]) * outcome.points
+            for other in range(cohort + 1):
+                by_cohort[0, cohort, _PRODUCTS + other] += attendance * attendances[other]
+        self.since_carry[0] += 1
+        if self.since_carry[0] >= self.safe_rounds:
+            self.since_carry[0] = 0
+            _carry(by_state)
+            _carry(by_cohort)
+
+
+@compiled
+def _carry(sums: NDArray[np.int64]) -> None:
+    for row in range(sums.shape[1]):
+        for column in range(sums.shape[2]):
+            sums[1, row, column] += sums[0, row, column] >> _LOW_BITS
+            sums[0, row, column] &= (1 << _LOW_BITS) - 1
+
+
+def empty_tally(game: Game, sizes: list[int]) -> Tally:
+    return Tally(
+        by_state=np.zeros((2, game.states, 4), np.int64),
+        by_cohort=np.zeros((2, len(sizes), _PRODUCTS + len(sizes)), np.int64),
+        sizes=np.array(sizes, np.int64),
+        capacity=game.capacity,
+        safe_rounds=2**62 // (2 * game.n**2),  # no round adds more than 2 n**2 to a sum
+        since_carry=np.zeros(1, np.int64),
+    )
+
+
+def _exact(words: NDArray[np.int64]) -> Any:
+    """Join low and high words into Python's unbounded integers."""
+    return words[0].astype(object) + (words[1].astype(object) << _LOW_BITS)
+
+
+def _ratio(numerator: Any, denominator: Any) -> NDArray[np.float64]:
+    """The quotient as floats, with NaN where there was nothing to average."""
+    denominator = np.asarray(denominator, float)
+    return np.asarray(numerator, float) / np.where(denominator == 0, np.nan, denominator)
+
+
+class Statistics:
+    """Measures of a stretch of rounds. One that has nothing to average is NaN.
+
+    All use the attendance convention, in which coin flipping has a volatility near 0.25. In an
+    environment the first cohort is the controlled seats.
+    """
+
+    DIMENSIONS: ClassVar[dict[str, tuple[str, ...]]] = {
+        "rounds": (),
+        "mean_attendance": (),
+        "volatility": (),
+        "variance": (),
+        "predictability": (),
+        "cohort_attendance": ("cohort",),
+        "cohort_volatility": ("cohort",),
+        "cohort_reward": ("cohort",),
+        "correlation": ("cohort", "other_cohort"),
+        "state_probability": ("state",),
+        "win_probability": ("state",),
+    }
+    """Every measure, with the names of its axes."""
+
+    def __init__(self, game: Game, tally: Tally) -> None:
+        self.game = game
+        self.cohort_sizes = tally.sizes.copy()
+        self._state_words = tally.by_state.copy()
+        self._cohort_words = tally.by_cohort.copy()
+
+    def as_dict(self) -> dict[str, Any]:
+        """Every measure by name."""
+        return {name: getattr(self, name) for name in self.DIMENSIONS}
+
+    def __repr__(self) -> str:
+        return (
+            f"Statistics(rounds={self.rounds}, volatility={self.volatility:.4g}, "
+            f"mean_attendance={self.mean_attendance:.6g}, ...)"
+        )
+
+    @cached_property
+    def _by_state(self) -> NDArray[np.float64]:
+        low, high = self._state_words
+        sums: NDArray[np.float64] = (low + high * 2.0**_LOW_BITS).T
+        return sums
+
+    @cached_property
+    def _totals(self) -> list[int]:
+        low, high = self._state_words.sum(axis=1).tolist()
+        return [word + (carried << _LOW_BITS) for word, carried in zip(low, high, strict=True)]
+
+    @cached_property
+    def _by_cohort(self) -> Any:
+        return _exact(self._cohort_words)
+
+    @cached_property
+    def _scatter(self) -> NDArray[np.float64]:
+        """The covariance of the cohorts' attendances times rounds ** 2, subtracted exactly."""
+        sums, lower = self._by_cohort[:, _ATTENDANCE], self._by_cohort[:, _PRODUCTS:]
+        products = np.maximum(lower, lower.T)
+        return np.asarray(products * self.rounds - sums[:, None] * sums, float)
+
+    def _mean(self, total: float, divisor: int = 1) -> float:
+        return total / (self.rounds * divisor) if self.rounds else float("nan")
+
+    @property
+    def rounds(self) -> int:
+        """The number of rounds measured."""
+        return self._totals[_VISITS]
+
+    @property
+    def mean_attendance(self) -> float:
+        """The mean number of agents on side 1."""
+        return self._mean(self._totals[_EXCESS] + self.game.capacity * self.rounds)
+
+    @property
+    def volatility(self) -> float:
+        """The mean of (attendance - capacity) ** 2 / n (Eq. 8)."""
+        return self._mean(self._totals[_SQUARED_EXCESS], self.game.n)
+
+    @property
+    def variance(self) -> float:
+        """The variance of the attendance about its mean, over n."""
+        scatter = self._totals[_SQUARED_EXCESS] * self.rounds - self._totals[_EXCESS] ** 2
+        return self._mean(scatter, self.game.n * self.rounds)
+
+    @property
+    def predictability(self) -> float:
+        """H / n: the mean over rounds of the squared mean offset in the round's state, over n.
+
+        The offset is attendance - threshold. Sampling bias is taken off, so an unpredictable
+        game gives 0 give or take noise. States seen only once cannot tell, and are left out.
+        """
+        sums = self._by_state[:, self._by_state[_VISITS] > 1]
+        visits, shift = sums[_VISITS], self.game.threshold - self.game.capacity
+        offsets = sums[_EXCESS] - shift * visits
+        squares = sums[_SQUARED_EXCESS] - 2 * shift * sums[_EXCESS] + shift**2 * visits
+        return float(
+            _ratio(((offsets**2 - squares) / (visits - 1)).sum(), visits.sum() * self.game.n)
+        )
+
+    @property
+    def cohort_attendance(self) -> NDArray[np.float64]:
+        """(cohorts,): the mean number of each cohort's agents on side 1."""
+        return _ratio(self._by_cohort[:, _ATTENDANCE], self.rounds)
+
+    @property
+    def cohort_volatility(self) -> NDArray[np.float64]:
+        """(cohorts,): the variance of each cohort's attendance, over its size (Eq. 9)."""
+        return _ratio(self._scatter.diagonal(), self.cohort_sizes * float(self.rounds) ** 2)
+
+    @property
+    def cohort_reward(self) -> NDArray[np.float64]:
+        """(cohorts,): the mean reward per agent and round."""
+        scale = float(self.rounds * self.game.points_per_reward)
+        return _ratio(self._by_cohort[:, _POINTS], self.cohort_sizes * scale)
+
+    @property
+    def correlation(self) -> NDArray[np.float64]:
+        """(cohorts, cohorts): Pearson's r between the cohorts' attendances (Eq. 13)."""
+        variances = self._scatter.diagonal()
+        return _ratio(self._scatter, np.sqrt(variances[:, None] * variances))
+
+    @property
+    def state_probability(self) -> NDArray[np.float64]:
+        """(states,): the share of rounds played in each state (Eq. 16)."""
+        return _ratio(self._by_state[_VISITS], self.rounds)
+
+    @property
+    def win_probability(self) -> NDArray[np.float64]:
+        """(states,): the share of each state's rounds that side 1 won (Eq. 17)."""
+        return _ratio(self._by_state[_WINS], self._by_state[_VISITS])

@@ -1,0 +1,62 @@
+"""Stops long runs promptly, and only between rounds."""
+
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_BURST_SECONDS = 0.05
+_stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
+
+
+@contextmanager
+def stop_when(event: threading.Event) -> Iterator[None]:
+    """Make runs inside this block raise `CancelledError` soon after `event` is set.
+
+    Ctrl-C reaches only the main thread. This is how it is passed on to the others.
+    """
+    token = _stop.set(event)
+    try:
+        yield
+    finally:
+        _stop.reset(token)
+
+
+def bursts(rounds: int, first: int) -> Iterator[tuple[int, int]]:
+    """Cut `rounds` into (start, stop) ranges that each take a moment, the first `first` long.
+
+    Python sees Ctrl-C only when compiled code returns.
+    """
+    start, length = 0, first
+    while start < rounds:
+        if (event := _stop.get()) is not None and event.is_set():
+            raise CancelledError
+        began, stop = time.perf_counter(), min(start + length, rounds)
+        yield start, stop
+        growth = _BURST_SECONDS / max(time.perf_counter() - began, _BURST_SECONDS / 16)
+        start, length = stop, max(1, int(length * growth))
+
+
+@contextmanager
+def ctrl_c_deferred() -> Iterator[None]:
+    """Hold Ctrl-C back until the block ends. A second one gets through, in case it never does."""
+    previous = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or previous is None:
+        yield
+        return
+    held = []
+
+    def hold(number: int, frame: object) -> None:
+        held.append(number)
+        signal.signal(signal.SIGINT, previous)
+
+    signal.signal(signal.SIGINT, hold)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    if held:
+        signal.raise_signal(signal.SIGINT)
