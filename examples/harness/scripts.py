@@ -13,6 +13,7 @@ from typing import NamedTuple
 import xarray as xr
 from matplotlib.figure import Figure
 
+import minority_env as mg
 from examples.harness.claims import CONFIDENCE, Claim, Estimate
 from examples.harness.ensembles import Ensemble
 
@@ -77,7 +78,7 @@ def run(
                 played[_identity(ensemble)] = ensemble.play(folder, workers)
         report = script.replicate(scale, *(played[_identity(each)] for each in ensembles))
         picture = folder / f"{short_name}.png"
-        report.figure.savefig(picture, dpi=40 if scale == "tiny" else 150)
+        mg.plots.save(report.figure, picture, dpi=40 if scale == "tiny" else 150)
         claims = "\n".join(map(str, report.claims))
         picture.with_suffix(".txt").write_text(claims + "\n", encoding="utf-8")
         print(claims)

@@ -1,0 +1,82 @@
+"""How the cohorts' fluctuations add up to the whole population's (Appendix A).
+
+The arguments are those of `Statistics`. Any leading axes, such as a sweep's, are broadcast.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from minority_env.analysis.arrays import Floats, numbers, ratio
+
+
+def _per_cohort(sizes: ArrayLike, name: str, values: ArrayLike) -> tuple[Floats, Floats]:
+    sizes, values = numbers("sizes", sizes, 0), numbers(name, values, 0)
+    if sizes.ndim == 0 or sizes.shape[-1:] != values.shape[-1:]:
+        raise ValueError(
+            f"sizes and {name} must both have the cohorts on their last axis, "
+            f"not the shapes {sizes.shape} and {values.shape}"
+        )
+    return sizes, values
+
+
+def _spreads(sizes: ArrayLike, cohort_volatility: ArrayLike) -> Floats:
+    """sqrt(f psi) for each cohort. An empty one has no volatility, and adds nothing."""
+    sizes, volatility = _per_cohort(sizes, "cohort_volatility", cohort_volatility)
+    shares = ratio(sizes, sizes.sum(axis=-1, keepdims=True))
+    return np.sqrt(np.where(shares == 0, 0, shares * volatility))
+
+
+def combined_variance(
+    sizes: ArrayLike, cohort_volatility: ArrayLike, correlation: ArrayLike
+) -> Floats:
+    """The population's variance over n, from its cohorts' (Eq. 14, for any number of them).
+
+    This is `Statistics.variance`, about the mean. The `volatility` of Eq. 8 is about the capacity,
+    and so larger by (mean attendance - capacity) ** 2 / n.
+
+    Args:
+        sizes: (..., cohorts), as numbers of agents or as shares.
+        cohort_volatility: (..., cohorts).
+        correlation: (..., cohorts, cohorts).
+    """
+    spreads, correlation = _spreads(sizes, cohort_volatility), numbers("correlation", correlation)
+    products = spreads[..., :, None] * spreads[..., None, :]
+    if correlation.shape[-2:] != products.shape[-2:]:
+        raise ValueError(
+            f"correlation must end in the shape {products.shape[-2:]}, not {correlation.shape}: "
+            "for two cohorts pass [[1, r], [r, 1]]"
+        )
+    variance: Floats = np.where(products == 0, 0, products * correlation).sum(axis=(-2, -1))
+    return variance
+
+
+def implied_correlation(
+    sizes: ArrayLike, cohort_volatility: ArrayLike, variance: ArrayLike
+) -> Floats:
+    """Pearson's r between two cohorts (Eq. 13), by solving Eq. 14. NaN if one of them is steady.
+
+    Args:
+        sizes: (..., 2), as numbers of agents or as shares.
+        cohort_volatility: (..., 2).
+        variance: (...): `Statistics.variance`. The `volatility` would bias r upwards.
+    """
+    spreads = _spreads(sizes, cohort_volatility)
+    if spreads.shape[-1] != 2:
+        raise ValueError(f"only two cohorts imply a correlation, not {spreads.shape[-1]}")
+    cross_term = numbers("variance", variance, 0) - (spreads**2).sum(axis=-1)
+    return ratio(cross_term, 2 * spreads.prod(axis=-1))
+
+
+def weighted_deviations(sizes: ArrayLike, cohort_attendance: ArrayLike) -> Floats:
+    """(..., cohorts): each cohort's share times its mean lean from 1/2: the terms of Eq. 12.
+
+    They cancel in a population that splits evenly on average.
+
+    Args:
+        sizes: (..., cohorts), as numbers of agents.
+        cohort_attendance: (..., cohorts): the mean number of each on side 1.
+    """
+    sizes, attendance = _per_cohort(sizes, "cohort_attendance", cohort_attendance)
+    if (attendance > sizes).any():
+        raise ValueError("an attendance exceeds its cohort's size: give sizes as numbers of agents")
+    return ratio(attendance - sizes / 2, sizes.sum(axis=-1, keepdims=True))
