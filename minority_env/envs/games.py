@@ -1,0 +1,267 @@
+"""Games that play in step, over arrays. Every environment is a view of these."""
+
+import warnings
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import Any, TypeAlias, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from minority_env.core import checks, lanes
+from minority_env.core.compilation import compiled, kernel
+from minority_env.core.game import Game, GameSettings
+from minority_env.core.match import Match, Seed, footprint, play_round, seed_sequence, table_at
+from minority_env.core.policy import Population, as_policies
+from minority_env.core.statistics import Statistics
+from minority_env.envs import rendering
+from minority_env.envs.actions import check_each
+from minority_env.envs.observations import Observations, Observe, Observer, write_observations
+
+DEFAULT_N = 301
+MAX_GAMES = 100_000
+SUMMARY = "mean_attendance", "volatility", "variance"
+"""The statistics that an episode's last info holds."""
+
+Seeds: TypeAlias = Seed | Sequence[Seed] | NDArray[np.integer]
+
+_BYTES_PER_MATCH = 8_000  # Python's objects and the random streams
+
+
+class EnvSettings(GameSettings, total=False):
+    """The keywords that every environment takes, beside those of `Game`.
+
+    Attributes:
+        background: Policies whose cohorts fill the last seats and learn as they play. The seats
+            left over are controlled.
+        observe: Any of "history" (the default), "last_action", "last_reward" and "agent_id".
+        max_cycles: The rounds after which an episode is truncated: 1000, or None for never.
+        keep_background: If True, the default, a reset without a seed lets the background play on
+            with all that it has learned. If False it is replaced, as it always is given a seed.
+        render_mode: None, "ansi", "rgb_array" or "human".
+    """
+
+    background: Population
+    observe: Observe
+    max_cycles: int | None
+    keep_background: bool
+    render_mode: str | None
+
+
+@compiled
+def _all_legal(actions: NDArray[np.int64]) -> bool:
+    bits = 0
+    for index in range(len(actions)):
+        bits |= actions[index]
+    return 0 <= bits <= 1
+
+
+@kernel("b1(i8[::1], i8[::1], Array(i8, 1, 'C', True), f4[:, ::1], f8[::1], i8[::1])")
+def _step(
+    addresses: NDArray[np.int64],
+    layout: NDArray[np.int64],
+    actions: NDArray[np.int64],
+    observations: Observations,
+    rewards: NDArray[np.float64],
+    winners: NDArray[np.int64],
+) -> bool:
+    """Play a round of each game, or none at all if an action is not 0 or 1."""
+    if not _all_legal(actions):
+        return False
+    games = len(addresses)
+    seats, views = len(actions) // games, observations.reshape(games, -1)
+    for game in range(games):
+        table, first = table_at(addresses[game]), game * seats
+        chosen, earned = actions[first : first + seats], rewards[first : first + seats]
+        attendance = 0
+        for seat in range(seats):
+            table.actions[seat] = chosen[seat]
+            attendance += chosen[seat]
+        table.attendances[0] = attendance
+        outcome = play_round(table)
+        for seat in range(seats):
+            earned[seat] = outcome.reward(table.actions[seat])
+        write_observations(layout, outcome.next_state, table.actions, earned, views[game])
+        winners[game] = outcome.winner
+    return True
+
+
+class Games:
+    """`count` games of `n` agents with the same settings, whose episodes start and end together.
+
+    Arrays have a row for each controlled seat, game by game. `bytes_per_seat` is what the view of
+    them will need, so that too large an environment is refused beforehand.
+    """
+
+    def __init__(
+        self,
+        count: int,
+        n: int,
+        bytes_per_seat: int,
+        /,
+        *,
+        background: Population = (),
+        observe: Observe = "history",
+        max_cycles: int | None = 1000,
+        keep_background: bool = True,
+        render_mode: str | None = None,
+        **settings: Unpack[GameSettings],
+    ) -> None:
+        if unknown := sorted(settings.keys() - GameSettings.__optional_keys__):
+            known = ", ".join(EnvSettings.__annotations__)
+            raise TypeError(f"there is no setting {unknown[0]!r}: the settings are {known}")
+        self.count = checks.whole("the number of games", count, 1, MAX_GAMES)
+        self.game = Game(n, **settings)
+        self.background = as_policies(background)
+        self.seats = self.game.n - sum(policy.n for policy in self.background)
+        if self.seats < 1:
+            raise ValueError(
+                f"a background of {self.game.n - self.seats} agents leaves none of the "
+                f"{self.game.n} seats to control: raise n or shrink the background"
+            )
+        self.size = self.count * self.seats
+        self.observer = Observer(self.game, observe)
+        self.set_max_cycles(max_cycles)
+        self.set_keep_background(keep_background)
+        self.set_render_mode(render_mode)
+        self._bytes_per_seat = bytes_per_seat + 24 * self.observer.width
+        with self.allocating():
+            Match(self.game, self.background, 0)  # a background that cannot play says so now
+        self.matches: list[Match] = []
+        self.cycle = 0
+        self.playing = False
+        self._films: list[rendering.Film] = []
+        self._addresses = np.zeros(0, np.int64)
+        self._winners = np.zeros(self.count, np.int64)
+
+    def set_max_cycles(self, cycles: int | None) -> None:
+        self.max_cycles = None if cycles is None else checks.whole("max_cycles", cycles, 1)
+
+    def set_keep_background(self, keep: bool) -> None:
+        if not isinstance(keep, bool | np.bool_):
+            raise TypeError(f"keep_background must be True or False, not {keep!r}")
+        self.keep_background = bool(keep)
+
+    def set_render_mode(self, mode: str | None) -> None:
+        if mode is not None:
+            checks.one_of("render_mode", mode, rendering.MODES)
+        self.render_mode = mode
+
+    def allocating(self) -> AbstractContextManager[None]:
+        """Guard a block that allocates for all the games and seats."""
+        match = _BYTES_PER_MATCH + footprint(self.game, self.background)
+        return checks.allocating(
+            self.count * match + self.size * self._bytes_per_seat,
+            f"{self.count:,} game(s) of {self.game.n:,} agents with memory {self.game.memory}",
+            "use fewer games or agents, or a shorter memory",
+        )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._adopt(self.matches)
+
+    def _adopt(self, matches: list[Match]) -> None:
+        addresses = np.array([match.address for match in matches], np.int64)
+        self.matches, self._addresses = matches, addresses
+
+    def reset(self, seed: Seeds = None) -> Observations:
+        """Start an episode, and return the first observations."""
+        has_background = self.seats < self.game.n
+        if seed is not None or not self.matches:
+            self._start(self._seeds(seed))
+        elif not has_background:  # a new history is all that a new game needs
+            for match in self.matches:
+                match.table.state[0] = lanes.random_word(match.table.rng) & (self.game.states - 1)
+        elif not self.keep_background:
+            self._start([int(match.table.rng.integers(2**63)) for match in self.matches])
+        for match in self.matches:
+            match.clear_statistics()
+        self.cycle, self.playing, self._films = 0, True, []
+        return self.observer.at_start([match.state for match in self.matches], self.seats)
+
+    def _seeds(self, seed: Seeds) -> Sequence[Seed]:
+        if seed is None:
+            return [None] * self.count
+        if isinstance(seed, np.random.SeedSequence):
+            seed = [seed]
+        if not isinstance(seed, list | tuple | range | np.ndarray):
+            first = checks.whole("seed", seed)
+            return range(first, first + self.count)
+        if np.shape(seed) != (self.count,):
+            raise ValueError(
+                f"seed must be one integer, or a list with a seed for each of the {self.count} "
+                f"game(s), not {seed!r}"
+            )
+        return list(map(seed_sequence, seed))
+
+    def _start(self, seeds: Sequence[Seed]) -> None:
+        with self.allocating():
+            self._adopt([Match(self.game, self.background, seed) for seed in seeds])
+
+    def started(self) -> list[Match]:
+        """The matches, which exist from the first reset."""
+        if not self.matches:
+            raise RuntimeError("the environment has not been reset: call reset() first")
+        return self.matches
+
+    def require_playing(self) -> None:
+        if not self.playing:
+            self.started()
+            raise RuntimeError("the episode is over: call reset() to start another")
+
+    def step(self, actions: NDArray[np.int64]) -> tuple[Observations, NDArray[np.float64]]:
+        """Play a round and return the observations and rewards. `playing` ends with the episode.
+
+        `actions` must be contiguous, with one item for each row.
+        """
+        self.require_playing()
+        play, observer = _step(), self.observer
+        observations = np.empty((self.size, observer.width), np.float32)
+        rewards = np.empty(self.size)
+        self.playing = False  # for good, should a background raise and leave the round half played
+        if not play(
+            self._addresses, observer.layout, actions, observations, rewards, self._winners
+        ):
+            self.playing = True
+            check_each(actions)
+        self.cycle += 1
+        self.playing = self.max_cycles is None or self.cycle < self.max_cycles
+        if self.render_mode is not None:
+            self._film()
+        return observations, rewards
+
+    def statistics(self) -> list[Statistics]:
+        """Each game's measures over the episode so far."""
+        return [match.statistics() for match in self.started()]
+
+    def summaries(self) -> list[dict[str, float]]:
+        """Each game's `SUMMARY`, as plain numbers that any library can carry."""
+        return [{name: getattr(game, name) for name in SUMMARY} for game in self.statistics()]
+
+    def _rolling_films(self) -> list[rendering.Film]:
+        if not self._films:
+            sizes = [self.seats, *(policy.n for policy in self.background)]
+            names = ["controlled", *(type(policy).__name__ for policy in self.background)]
+            self._films = [rendering.Film(self.game, names, sizes) for _ in self.started()]
+        return self._films
+
+    def _film(self) -> None:
+        for film, match, winner in zip(
+            self._rolling_films(), self.matches, self._winners, strict=True
+        ):
+            film.add(self.cycle, match.actions, int(winner))
+        if self.render_mode == "human":
+            self.render()
+
+    def render(self) -> list[Any] | None:
+        """A frame for each game. In the "human" mode they are printed instead."""
+        if self.render_mode is None:
+            warnings.warn("nothing to render: make the env with a render_mode", stacklevel=3)
+            return None
+        if self.render_mode == "rgb_array":
+            return [film.picture() for film in self._rolling_films()]
+        texts = [film.text() for film in self._rolling_films()]
+        if self.render_mode == "ansi":
+            return texts
+        print(*texts, sep="\n")
+        return None

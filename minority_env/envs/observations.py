@@ -1,0 +1,115 @@
+"""What a controlled seat sees."""
+
+from collections.abc import Iterable
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+from gymnasium.spaces import Box
+from numpy.typing import NDArray
+
+from minority_env.core import checks
+from minority_env.core.compilation import compiled, kernel
+from minority_env.core.game import Game, Outcome, settle
+
+Feature: TypeAlias = Literal["history", "last_action", "last_reward", "agent_id"]
+Observe: TypeAlias = Feature | Iterable[Feature]
+Observations: TypeAlias = NDArray[np.float32]
+
+FEATURES: tuple[Feature, ...] = get_args(Feature)
+
+# A layout holds each feature's first column, or -1 if it is not observed, and then two sizes.
+_HISTORY, _LAST_ACTION, _LAST_REWARD, _AGENT_ID, _MEMORY, _WIDTH = range(6)
+_NO_ACTIONS, _NO_REWARDS = np.zeros(0, np.int8), np.zeros(0)
+
+
+def as_features(observe: Observe) -> tuple[Feature, ...]:
+    """One feature or several, as a checked tuple."""
+    if isinstance(observe, set | frozenset) or not isinstance(observe, Iterable):
+        raise TypeError(f"observe must list features in order, such as {FEATURES}, not {observe!r}")
+    features = (observe,) if isinstance(observe, str) else tuple(observe)
+    for feature in features:
+        checks.one_of("a feature to observe", feature, FEATURES)
+    if not features or len(set(features)) < len(features):
+        raise ValueError(f"observe must name at least one feature, each once, not {observe!r}")
+    return features
+
+
+class Observer:
+    """Builds the observations of a game's seats: a row each, with the features side by side."""
+
+    def __init__(self, game: Game, observe: Observe) -> None:
+        self.game, self.features = game, as_features(observe)
+        self.layout = np.array([-1, -1, -1, -1, game.memory, 0], np.int64)
+        self.width = 0
+        for feature in self.features:
+            self.layout[FEATURES.index(feature)] = self.width
+            self.width += game.memory if feature == "history" else 1
+        self.layout[_WIDTH] = self.width
+
+    def space(self) -> Box:
+        """The space of one row. Its `features` stay with a model that is trained on it."""
+        bound = np.ones(self.width, np.float32)
+        if "last_reward" in self.features:
+            rules, rng = self.game.rules, np.random.default_rng(0)
+            herds = (settle(rules, 0, attendance, rng) for attendance in (0, self.game.n))
+            bound[self.layout[_LAST_REWARD]] = max(abs(herd.payoff) for herd in herds)
+        space = Box(-bound, bound)
+        vars(space)["features"] = self.features
+        return space
+
+    def at_start(self, states: list[int], seats: int) -> Observations:
+        """(games * seats, width): what the seats of games in `states` see before they play."""
+        rows, write = np.empty((len(states), seats * self.width), np.float32), _observe()
+        for state, flat in zip(states, rows, strict=True):
+            write(self.layout, state, _NO_ACTIONS, _NO_REWARDS, flat)
+        return rows.reshape(-1, self.width)
+
+    def after(self, outcome: Outcome, actions: NDArray[np.int8]) -> Observations:
+        """(seats, width): what the seats that played `actions` see next."""
+        rows = np.empty((len(actions), self.width), np.float32)
+        _observe()(self.layout, outcome.next_state, actions, outcome.reward(actions), rows.ravel())
+        return rows
+
+
+@compiled
+def write_observations(
+    layout: NDArray[np.int64],
+    state: int,
+    actions: NDArray[np.int8],
+    rewards: NDArray[np.float64],
+    flat: Observations,
+) -> None:
+    """Fill the rows of one game, laid end to end. Empty `rewards` mean that none has played."""
+    width, memory = layout[_WIDTH], layout[_MEMORY]
+    flat[:width] = 0
+    if layout[_HISTORY] >= 0:
+        for age in range(memory):
+            flat[layout[_HISTORY] + memory - 1 - age] = 2 * (state >> age & 1) - 1
+    _repeat_start(flat, width)
+    if layout[_LAST_ACTION] >= 0:
+        column = flat[layout[_LAST_ACTION] :: width]
+        for seat in range(len(rewards)):
+            column[seat] = 2 * actions[seat] - 1
+    if layout[_LAST_REWARD] >= 0:
+        column = flat[layout[_LAST_REWARD] :: width]
+        for seat in range(len(rewards)):
+            column[seat] = rewards[seat]
+    if layout[_AGENT_ID] >= 0:
+        column = flat[layout[_AGENT_ID] :: width]
+        last = len(column) - 1
+        scale = 1 / max(last, 1)
+        for seat in range(len(column)):
+            column[seat] = (2 * seat - last) * scale
+
+
+@compiled
+def _repeat_start(flat: Observations, filled: int) -> None:
+    """Tile `flat` with its start. Doubling makes long copies, which vectorise at any width."""
+    while filled < len(flat):
+        rest = flat[filled : 2 * filled]
+        for index in range(len(rest)):
+            rest[index] = flat[index]
+        filled *= 2
+
+
+_observe = kernel("void(i8[::1], i8, i1[::1], f8[::1], f4[::1])")(write_observations)

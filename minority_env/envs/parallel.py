@@ -1,0 +1,66 @@
+"""PettingZoo's parallel interface."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any, TypeAlias
+
+from pettingzoo import ParallelEnv
+
+from minority_env.core.match import Seed
+from minority_env.envs.actions import from_dict
+from minority_env.envs.named import NamedSeats
+from minority_env.envs.observations import Observations
+
+Infos: TypeAlias = dict[str, dict[str, Any]]
+
+
+class ParallelGame(NamedSeats, ParallelEnv[str, Observations, Any]):
+    """The Minority Game for `n` agents, who all choose a side at once.
+
+    Actions: `Discrete(2)`, the side to join.
+    Observations: a float32 row with the features in `observe`. The default is the last `memory`
+        winners as -1 or +1, the newest last.
+    Rewards: +1 for the minority and -1 for the majority, unless `payoff` is "linear".
+    Episodes: truncated after `max_cycles` rounds, and never terminated. The last infos hold the
+        episode's volatility, variance and mean attendance. All others are empty.
+
+    Args:
+        n: The number of seats, with those of the background.
+        **settings: `background`, `observe`, `max_cycles`, `keep_background` and `render_mode`
+            (see `EnvSettings`); `memory`, `capacity`, `payoff` and `history` (see `Game`).
+    """
+
+    def reset(
+        self, seed: Seed = None, options: dict[str, Any] | None = None
+    ) -> tuple[dict[str, Observations], Infos]:
+        """Start an episode. A seed starts everything afresh, the background too."""
+        observations = self._games.reset(seed)
+        self.agents = self._names.copy()
+        return self._by_agent(observations), self._infos()
+
+    def step(
+        self, actions: Mapping[str, Any]
+    ) -> tuple[dict[str, Observations], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+        """Play a round, given every agent's action."""
+        self._games.require_playing()
+        observations, rewards = self._games.step(from_dict(actions, self._names))
+        if self._games.playing:
+            truncations = self._all_false.copy()
+        else:
+            truncations, self.agents = dict.fromkeys(self._names, True), []
+        return (
+            self._by_agent(observations),
+            self._by_agent(rewards.tolist()),
+            self._all_false.copy(),
+            truncations,
+            self._infos(),
+        )
+
+    @cached_property
+    def _all_false(self) -> dict[str, Any]:
+        return dict.fromkeys(self._names, False)
+
+    def _by_agent(self, values: Iterable[Any]) -> dict[str, Any]:
+        named = self._all_false.copy()  # quicker to overwrite than a new dict is to grow
+        named.update(zip(self._names, values, strict=False))
+        return named

@@ -1,0 +1,54 @@
+"""Logs how well a population of learners coordinates."""
+
+from stable_baselines3.common.callbacks import BaseCallback
+
+from minority_env.core import checks
+from minority_env.sb3.vec_env import GamesVecEnv
+
+
+class VolatilityCallback(BaseCallback):
+    """Logs three measures of each `every` rounds of training, averaged over the games.
+
+    - `minority/volatility`: about the capacity, so that a herd scores badly even if it never moves.
+    - `minority/reward_mean`: the controlled seats' mean reward a round, before any normalising.
+    - `minority/reward_spread`: the standard deviation of that between the seats of a game. Luck
+      alone gives about `every ** -0.5`, and permanent winners and losers give about 1.
+
+    Attributes:
+        history: A list of the values for each of those three names, and for "timesteps".
+    """
+
+    def __init__(self, every: int = 100) -> None:
+        super().__init__()
+        self.every = checks.whole("every", every, 1)
+        self.history: dict[str, list[float]] = {
+            name: [] for name in ("timesteps", "volatility", "reward_mean", "reward_spread")
+        }
+
+    def _on_training_start(self) -> None:
+        if not isinstance(env := self.training_env.unwrapped, GamesVecEnv):
+            raise TypeError(
+                "VolatilityCallback needs a model that trains on minority_env.sb3.make_vec_env, "
+                f"not on a {type(env).__name__}"
+            )
+        self._env, self._before, self._steps = env, env.totals(), 0
+
+    def _on_step(self) -> bool:
+        self._steps += 1
+        if self._steps % self.every == 0:
+            self._log()
+        return True
+
+    def _log(self) -> None:
+        before, now = self._before, self._env.totals()
+        self._before, rounds = now, now.rounds - before.rounds
+        rewards = (now.rewards - before.rewards).reshape(self._env.games, -1) / rounds
+        measures = {
+            "volatility": (now.volatility - before.volatility) / rounds,
+            "reward_mean": float(rewards.mean()),
+            "reward_spread": float(rewards.std(axis=1).mean()),
+        }
+        self.history["timesteps"].append(self.num_timesteps)
+        for name, value in measures.items():
+            self.history[name].append(value)
+            self.logger.record(f"minority/{name}", value)

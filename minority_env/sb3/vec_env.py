@@ -1,0 +1,152 @@
+"""Stable-Baselines3's vector interface."""
+
+import time
+from typing import Any, NamedTuple, Unpack
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Discrete
+from numpy.typing import NDArray
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+
+from minority_env.core import checks
+from minority_env.envs.actions import from_array
+from minority_env.envs.games import DEFAULT_N, EnvSettings, Games
+from minority_env.envs.observations import Observations
+from minority_env.envs.views import METADATA, ManyGames
+
+_BYTES_PER_SEAT = 900  # mostly its info at the end of an episode
+
+
+class Totals(NamedTuple):
+    """Sums over rounds. Their differences measure any stretch, across episodes."""
+
+    rounds: int
+    volatility: float
+    """Averaged over the games."""
+    rewards: NDArray[np.float64]
+    """(num_envs,)."""
+
+
+class GamesVecEnv(ManyGames, VecEnv):
+    """`vector_env`'s games as a Stable-Baselines3 `VecEnv`, for one policy shared by all seats.
+
+    The step that truncates the games also resets them. Its infos hold `terminal_observation`,
+    `TimeLimit.truncated`, the `episode` record that a `Monitor` would add, and the episode's
+    volatility, variance and mean attendance.
+
+    Args:
+        games: The number of games.
+        n: The number of seats in each, with those of the background.
+        seed: For the first reset, as if given to `seed()`. Game g gets `seed + g`.
+        **settings: As for `parallel_env`.
+    """
+
+    def __init__(
+        self,
+        games: int = 1,
+        n: int = DEFAULT_N,
+        *,
+        seed: int | None = None,
+        **settings: Unpack[EnvSettings],
+    ) -> None:
+        self._games = Games(games, n, _BYTES_PER_SEAT, **settings)
+        self.num_envs = self._games.size
+        with self._games.allocating():
+            super().__init__(self.num_envs, self._games.observer.space(), Discrete(2))
+        self.metadata["render_fps"] = METADATA["render_fps"]
+        self._actions: Any = None
+        self._returns = np.zeros(self.num_envs)
+        self._earlier = Totals(0, 0.0, np.zeros(self.num_envs))
+        self._created = time.time()
+        if seed is not None:
+            self.seed(seed)
+
+    def seed(self, seed: int | None = None) -> Any:
+        """Seed the next reset, which then starts everything afresh, the background too."""
+        return super().seed(None if seed is None else checks.whole("seed", seed))
+
+    def reset(self) -> Observations:
+        totals = self.totals()
+        observations = self._games.reset(self._seeds[0])
+        self._earlier, self._returns = totals, np.zeros(self.num_envs)
+        self._reset_seeds()
+        self._reset_options()
+        return observations
+
+    def step_async(self, actions: NDArray[Any]) -> None:
+        self._actions = from_array(actions, self.num_envs)
+
+    def step_wait(self) -> VecEnvStepReturn:
+        actions, self._actions = self._actions, None
+        if actions is None:
+            raise RuntimeError("there is no step to wait for: call step_async(actions) first")
+        observations, rewards = self._games.step(actions)
+        self._returns += rewards
+        if over := not self._games.playing:
+            infos, observations = self._final_infos(observations), self.reset()
+        else:
+            infos = [{} for _ in range(self.num_envs)]
+        return observations, rewards.astype(np.float32), np.full(self.num_envs, over), infos
+
+    def _final_infos(self, observations: Observations) -> list[dict[str, Any]]:
+        summaries, seats = self._games.summaries(), self.seats
+        length, elapsed = self._games.cycle, round(time.time() - self._created, 6)
+        return [
+            {
+                **summaries[row // seats],
+                "terminal_observation": observations[row],
+                "TimeLimit.truncated": True,
+                "episode": {"r": earned, "l": length, "t": elapsed},
+            }
+            for row, earned in enumerate(self._returns.tolist())
+        ]
+
+    def totals(self) -> Totals:
+        """Sums over every round since the env was made."""
+        if not (rounds := self._games.cycle):
+            return self._earlier
+        volatility = sum(game.volatility for game in self.statistics()) / self.games
+        return Totals(
+            self._earlier.rounds + rounds,
+            self._earlier.volatility + rounds * volatility,
+            self._earlier.rewards + self._returns,
+        )
+
+    def render(self, mode: str | None = None) -> Any:
+        """The games' pictures tiled into one, or their texts joined."""
+        if self.render_mode == "rgb_array":
+            return super().render(mode)
+        texts = self._games.render()
+        return None if texts is None else "\n".join(texts)
+
+    def get_images(self) -> list[Any]:
+        """A picture for each game, rather than for each of its seats."""
+        if self.render_mode != "rgb_array":
+            raise ValueError(f"images need render_mode='rgb_array', not {self.render_mode!r}")
+        return self._games.render() or []
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    # The seats are not separate objects, so they all answer with this one's attributes.
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        if set(self._get_indices(indices)) != set(range(self.num_envs)):
+            raise ValueError(f"all the seats share {attr_name}: leave indices out to set it")
+        setattr(self, attr_name, value)
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        return [getattr(self, method_name)(*args, **kwargs)] * len(list(self._get_indices(indices)))
+
+    def env_is_wrapped(
+        self,
+        wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]],
+        indices: VecEnvIndices = None,
+    ) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
