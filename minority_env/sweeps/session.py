@@ -1,0 +1,139 @@
+"""One call of a sweep in progress: what has finished, what has failed, and how it ended."""
+
+import sys
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import BrokenExecutor
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from tqdm import tqdm
+
+from minority_env.sweeps.execution import Fault, Workers
+from minority_env.sweeps.grid import Run, Value
+from minority_env.sweeps.results import Result, Table
+from minority_env.sweeps.store import Store
+
+if TYPE_CHECKING:
+    import xarray
+
+_FLUSH_SECONDS = 1.0
+_FEWEST_TRIES = 20
+
+
+class Failure(NamedTuple):
+    """A run that raised. `experiment(**point, seed=seed)` repeats it."""
+
+    point: dict[str, Value]
+    run: int
+    seed: int
+    message: str
+
+
+class _Unfinished(BaseException):
+    assemble: Callable[[], "xarray.Dataset"]
+
+    @cached_property
+    def data(self) -> "xarray.Dataset":
+        """The runs that did finish, with NaN for the others."""
+        return self.assemble()
+
+
+class SweepInterrupted(_Unfinished, KeyboardInterrupt):
+    """Ctrl-C stopped a sweep."""
+
+
+class SweepError(_Unfinished, RuntimeError):
+    """Some runs failed, and are listed in `failures`, or the executor broke down."""
+
+    failures: list[Failure]
+
+
+class _Hopeless(Exception):
+    """Every point has been tried, and no run has worked."""
+
+
+class Session:
+    """Fills the gaps in `table`, and commits each run to `store` as it ends."""
+
+    def __init__(self, table: Table, store: Store | None, attrs: Mapping[str, Any]) -> None:
+        self._table, self._store, self._attrs = table, store, attrs
+        self._failures: list[Failure] = []
+        self._first_fault: tuple[Run, Fault] | None = None
+        self._flushed = time.monotonic()
+
+    def complete(self, workers: Workers, progress: bool) -> None:
+        """Carry out the missing runs. If any is still missing afterwards, raise."""
+        table, trouble = self._table, None
+        self._bar = tqdm(
+            total=table.grid.size,
+            initial=table.count,
+            unit="run",
+            smoothing=0,  # runs differ in length, so only the overall rate predicts the time left
+            disable=not progress,
+        )
+        try:
+            with self._bar:
+                try:
+                    workers.perform(table.grid.missing(table.done), self._report, self._tick)
+                finally:
+                    self._show_progress()
+        except KeyboardInterrupt:
+            raise self._ending(SweepInterrupted, "interrupted") from None
+        except BrokenExecutor as error:
+            trouble = f"the executor broke down: {error}"
+        except _Hopeless:
+            pass
+        if trouble or self._failures:
+            raise self._error(trouble)
+
+    def _report(self, run: Run, outcome: Result | Fault) -> None:
+        if isinstance(outcome, Fault):
+            return self._fail(run, outcome)
+        try:
+            self._table.admit(outcome.layout)
+        except ValueError as error:
+            return self._fail(run, Fault.of(error))
+        if self._store is not None:
+            self._store.add(run.label, run.number, run.seed, outcome)
+        return self._table.add(run.cell, outcome)
+
+    def _fail(self, run: Run, fault: Fault) -> None:
+        self._failures.append(Failure(run.point, run.number, run.seed, fault.message))
+        if self._first_fault is None:
+            self._first_fault = run, fault
+            if not self._bar.disable:
+                tqdm.write(f"{run} failed with {fault.message}", file=sys.stderr)
+        tries = max(2 * self._table.grid.points, _FEWEST_TRIES)
+        if not self._table.count and len(self._failures) >= tries:
+            raise _Hopeless
+
+    def _tick(self) -> None:
+        self._show_progress()
+        if self._store is not None and time.monotonic() - self._flushed > _FLUSH_SECONDS:
+            self._store.flush()
+            self._flushed = time.monotonic()
+
+    def _show_progress(self) -> None:
+        if self._failures:
+            self._bar.set_postfix(failed=len(self._failures), refresh=False)
+        if ended := self._table.count + len(self._failures) - self._bar.n:
+            self._bar.update(ended)
+
+    def _error(self, trouble: str | None) -> SweepError:
+        if trouble is None and self._first_fault is not None:
+            run, fault = self._first_fault
+            others = len(self._failures) - 1
+            trouble = f"{run}{f' and {others:,} more' * bool(others)} failed with {fault.message}"
+        error: SweepError = self._ending(SweepError, str(trouble))
+        error.failures = self._failures
+        if self._first_fault is not None:
+            error.add_note(f"\nThe first failure:\n{self._first_fault[1].traceback}")
+        return error
+
+    def _ending(self, kind: type[_Unfinished], cause: str) -> Any:
+        table, attrs = self._table, self._attrs
+        place = "this exception's .data" if self._store is None else self._store.path
+        ending = kind(f"{cause}. {table.count:,} of {table.grid.size:,} runs are kept in {place}")
+        ending.assemble = lambda: table.dataset(attrs)
+        return ending
