@@ -1,0 +1,24 @@
+"""What theory predicts, in the attendance convention: coin flipping has a variance of 0.25."""
+
+from minority_env.theory.diversity import (
+    kinetic_variance,
+    one_wait_variance,
+    scaling_factor,
+    scaling_variance,
+    step_size,
+)
+from minority_env.theory.many_waits import MonteCarloMean, many_waits_variance
+from minority_env.theory.replica import ReplicaSolution, critical_alpha, replica_solution
+
+__all__ = [
+    "MonteCarloMean",
+    "ReplicaSolution",
+    "critical_alpha",
+    "kinetic_variance",
+    "many_waits_variance",
+    "one_wait_variance",
+    "replica_solution",
+    "scaling_factor",
+    "scaling_variance",
+    "step_size",
+]
