@@ -72,7 +72,11 @@ def band(axes: Axes, values: "DataArray", *, errors: float = 1.0, **line: Any) -
         x, y, spread = x[order], y[order], spread[order]
     else:
         x = x.astype(str)
-    style = {"marker": "o" if len(x) <= _MOST_MARKERS else "", "markersize": 3, "linewidth": 1.3}
+    style: dict[str, Any] = {
+        "marker": "o" if len(x) <= _MOST_MARKERS else "",
+        "markersize": 3,
+        "linewidth": 1.3,
+    }
     (drawn,) = axes.plot(x, y, **style | line)
     axes.fill_between(x, y - spread, y + spread, color=drawn.get_color(), alpha=0.25, linewidth=0)
     return drawn

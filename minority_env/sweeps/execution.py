@@ -77,7 +77,8 @@ class Workers:
                 "executor must be a concurrent.futures.Executor, such as ProcessPoolExecutor(), "
                 f"or a Dask Client, not {executor!r}"
             )
-        self._experiment, self._executor = experiment, executor
+        self._experiment = experiment
+        self._executor: Any = executor
         self._count = None if workers is None else checks.whole("workers", workers, 1, MAX_WORKERS)
 
     def perform(self, runs: Iterator[Run], report: Report, tick: Callable[[], None]) -> None:

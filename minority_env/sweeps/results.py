@@ -190,7 +190,8 @@ def _assemble(
     ):
         values = np.full(shape, np.nan if gaps else 0, dtype)
     for cells, rows in parts:
-        values[cells, *map(slice, rows.shape[1:])] = rows
+        corner = tuple(slice(length) for length in rows.shape[1:])
+        values[:, *corner][cells] = rows
     return values
 
 

@@ -61,7 +61,7 @@ def resume(
     with store.parsing():
         ids = {older.find(label): run_id for label, run_id in first_runs.items()}
         expected = {}
-        for point in _spread(older, sorted(ids), replays):  # type: ignore[type-var, arg-type]
+        for point in _spread(older, sorted(ids), replays):  # type: ignore[arg-type]
             ((label, number, result),) = store.runs(ids[point], ids[point])
             expected[label] = older.run(point, number), result
     _replay(store, expected, workers, changes, progress)

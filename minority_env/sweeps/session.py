@@ -133,7 +133,8 @@ class Session:
 
     def _ending(self, kind: type[_Unfinished], cause: str) -> Any:
         table, attrs = self._table, self._attrs
-        place = "this exception's .data" if self._store is None else self._store.path
-        ending = kind(f"{cause}. {table.count:,} of {table.grid.size:,} runs are kept in {place}")
+        kept = "" if self._store is None else f", and are kept in {self._store.path}"
+        ending = kind(f"{cause}. {table.count:,} of {table.grid.size:,} runs finished{kept}")
+        ending.add_note("This exception's .data holds the runs that finished.")
         ending.assemble = lambda: table.dataset(attrs)
         return ending

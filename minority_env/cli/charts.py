@@ -1,0 +1,115 @@
+"""What the command draws. It is imported only to draw, because matplotlib loads slowly."""
+
+import json
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+
+from minority_env import plots
+from minority_env.cli import reports
+from minority_env.core.statistics import Statistics
+from minority_env.simulation import Simulation
+
+if TYPE_CHECKING:
+    from xarray import DataArray, Dataset
+
+MOST_LINES = 64
+
+_TRACE_ROUNDS = 100
+_LOG_SPAN = 30  # positive values that span more than this factor get a logarithmic axis
+
+
+def draw_run(sim: Simulation, stats: Statistics, names: Sequence[str], path: Path) -> None:
+    """The next rounds' attendance, in all and by cohort, and the volatilities measured."""
+    trace, game = sim.record(_TRACE_ROUNDS, actions=False), sim.game
+    figure, (total, by_cohort, bars) = plots.panels(1, 3)
+    spread = math.sqrt(game.n) / 2
+    chance = game.n / 2 - spread, game.n / 2 + spread
+    total.axhspan(*chance, color=plots.GREY, alpha=0.2, lw=0, label="coin flipping, \u00b11 s.d.")
+    total.plot(trace.attendance, color=plots.BLACK, linewidth=1, label="everyone")
+    plots.benchmark(total, game.capacity, "capacity")
+    labels, heights, colors = ["everyone"], [stats.volatility], [plots.BLACK]
+    for cohort, name in enumerate(names):
+        if sim.policies[cohort].n:
+            labels.append(f"{_label(name)} ({sim.policies[cohort].n:,})")
+            heights.append(stats.cohort_volatility[cohort])
+            (line,) = by_cohort.plot(trace.cohort_attendance[:, cohort], lw=1, label=labels[-1])
+            colors.append(str(line.get_color()))
+    for axes in total, by_cohort:
+        axes.set(xlabel="round after the measurement", ylabel="attendance")
+        axes.margins(y=0.25)
+    positions = range(len(labels))
+    bars.bar_label(bars.barh(positions, heights, 0.6, color=colors), fmt="%.3g", padding=3)
+    level = reports.coin_flipping(game)["volatility"]
+    bars.axvline(level, color=plots.GREY, linestyle="--", linewidth=1, label="coin flipping")
+    bars.set(
+        xlabel="volatility", ylim=(len(labels) - 0.5, -1), yticks=positions, yticklabels=labels
+    )
+    bars.margins(x=0.2)
+    for axes in total, by_cohort, bars:
+        plots.legend(axes, loc="upper right", ncols=3)
+    plots.save(figure, path)
+
+
+def draw_sweep(data: "Dataset", measures: Sequence[str], against: str | None, path: Path) -> None:
+    """A panel for each measure, with a line for each combination of its other axes."""
+    columns = min(len(measures), 3)
+    figure, panels = plots.panels(math.ceil(len(measures) / columns), columns, size=(5.2, 3.8))
+    for spare in panels[len(measures) :]:
+        spare.remove()
+    against = against or max(reports.grid_axes(data), key=data.sizes.__getitem__, default="point")
+    for name, axes in zip(measures, panels, strict=False):
+        values = data[name] if against in data.dims else data[name].expand_dims(against)
+        _draw_lines(axes, values, against)
+        if (level := _chance(data, name)) is not None:
+            plots.benchmark(axes, level)
+        axes.set(xlabel="$f_c$" if against == "f_c" else _label(against), ylabel=_label(name))
+        if _spans_decades(values.mean("run").to_numpy()):
+            axes.set_yscale("log")
+        if _spans_decades(x := values[against].to_numpy()) and np.median(x) < x.max() / 4:
+            axes.set_xscale("log")
+        if handles := axes.get_legend_handles_labels()[0]:
+            plots.legend(axes, ncols=math.ceil(len(handles) / 16))
+    plots.save(figure, path)
+
+
+def _draw_lines(axes: Axes, values: "DataArray", against: str) -> None:
+    values = values.squeeze(
+        [d for d, n in values.sizes.items() if n == 1 and d not in (against, "run")]
+    )
+    others = {dim: size for dim, size in values.sizes.items() if dim not in (against, "run")}
+    if (count := math.prod(others.values())) > MOST_LINES:
+        raise ValueError(
+            f"{values.name} against {against} would take {count:,} lines, and a plot holds "
+            f"{MOST_LINES}: export it with --output"
+        )
+    if count > len(plots.COLORS):
+        axes.set_prop_cycle(color=colormaps["viridis"](np.linspace(0, 0.9, count)))
+    for index in np.ndindex(*others.values()):
+        line = values.isel(dict(zip(others, index, strict=True)))
+        label = ", ".join(f"{_label(dim)} = {_label(line[dim].item())}" for dim in others)
+        plots.band(axes, line, label=label or None)
+
+
+def _chance(data: "Dataset", measure: str) -> float | None:
+    """What coin flipping gives, if that is about the same all over the grid."""
+    if measure == "variance":
+        return 0.25
+    capacity = json.loads(data.attrs["settings"]).get("capacity")
+    centred = capacity is None and "capacity" not in data.dims
+    return 0.25 if measure == "cohort_volatility" or (measure == "volatility" and centred) else None
+
+
+def _spans_decades(values: np.ndarray[Any, Any]) -> bool:
+    if values.dtype.kind not in "iuf" or not (finite := values[np.isfinite(values)]).size:
+        return False
+    return bool(0 < finite.min() < finite.max() / _LOG_SPAN)
+
+
+def _label(value: object) -> str:
+    return reports.text(value).replace("_", " ").replace("$", r"\$")

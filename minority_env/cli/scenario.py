@@ -1,0 +1,106 @@
+"""Turns flat, named settings into a simulation.
+
+Flat settings are what flags give and what a sweep varies. One named like a policy's setting, such
+as `alpha`, goes to every cohort that has it. With a cohort's label in front, as in
+`q_learning_alpha`, it goes to that cohort alone.
+"""
+
+import functools
+import inspect
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from minority_env.core import checks
+from minority_env.core.game import GameSettings
+from minority_env.core.policy import Policy
+from minority_env.core.statistics import Statistics
+from minority_env.registry import policy_class
+from minority_env.simulation import Simulation
+
+PAPERS_COHORTS = "classical", "q-learning"
+PAPERS_N = 301
+SIZES = "n", "share"
+
+_policy_class = functools.cache(policy_class)  # reading entry points takes longer than a short run
+
+
+@functools.cache
+def setting_names(policy: str) -> tuple[str, ...]:
+    """The settings of a registered policy, other than its size."""
+    return tuple(
+        name for name in inspect.signature(_policy_class(policy)).parameters if name != "n"
+    )
+
+
+def labels(cohorts: Sequence[str]) -> list[str]:
+    """An identifier for each cohort: its policy's name, numbered if another cohort has it too."""
+    return [
+        re.sub(r"\W", "_", name) + (f"_{place}" if cohorts.count(name) > 1 else "")
+        for place, name in enumerate(cohorts, 1)
+    ]
+
+
+def _sizes(settings: Mapping[str, Any]) -> list[int]:
+    total = settings.get("n")
+    n = PAPERS_N if total is None else checks.whole("n", total, 1, checks.MAX_AGENTS)
+    sizes, unsized = [], []
+    for place, label in enumerate(labels(settings["cohorts"])):
+        share = "f_c" if place == 0 and "f_c" in settings else f"{label}_share"
+        if f"{label}_n" in settings:
+            sizes.append(checks.whole(f"the size of {label}", settings[f"{label}_n"]))
+        elif share in settings:
+            agents = n * checks.real(share, settings[share], "[0, 1]")
+            sizes.append(math.floor(agents * (1 + 1e-14)))
+            total = n
+        else:
+            sizes.append(0)
+            unsized.append(place)
+    if len(unsized) > 1:
+        raise ValueError("only one cohort can take the seats left over: give the others a size")
+    if unsized:
+        sizes[unsized[0]], total = max(n - sum(sizes), 0), n
+    if total is not None and sum(sizes) != total:
+        raise ValueError(
+            f"the cohorts have {sum(sizes)} agents but n is {total}: "
+            "change --n, or leave one cohort without a size to take the seats left over"
+        )
+    return sizes
+
+
+def _population(settings: Mapping[str, Any]) -> list[Policy]:
+    cohorts, population = settings["cohorts"], []
+    for policy, label, size in zip(cohorts, labels(cohorts), _sizes(settings), strict=True):
+        own = {
+            name: settings[key]
+            for name in setting_names(policy)
+            for key in (name, f"{label}_{name}")
+            if key in settings and key not in RESERVED
+        }
+        population.append(_policy_class(policy)(size, **own))
+    return population
+
+
+RESERVED = frozenset({"cohorts", "n", "f_c", "burn_in", "rounds", *GameSettings.__annotations__})
+"""Settings of the game and the run. A policy's setting of the same name needs its label."""
+
+
+def simulation(seed: int, settings: Mapping[str, Any]) -> Simulation:
+    """Check all of `settings`, and set up the game that they describe."""
+    checks.whole("burn-in", settings["burn_in"])
+    checks.whole("rounds", settings["rounds"], 1)
+    game = {name: settings[name] for name in GameSettings.__annotations__}
+    return Simulation(_population(settings), seed=seed, **game)
+
+
+def measure(sim: Simulation, settings: Mapping[str, Any], progress: bool = False) -> Statistics:
+    """Play the burn-in, and then the rounds that count."""
+    if settings["burn_in"]:
+        sim.run(settings["burn_in"], progress=progress)
+    return sim.run(settings["rounds"], progress=progress)
+
+
+def play(*, seed: int, **settings: Any) -> Statistics:
+    """The experiment that `minority-env sweep` sweeps."""
+    return measure(simulation(seed, settings), settings)
