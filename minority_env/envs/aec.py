@@ -17,8 +17,8 @@ class AECGame(NamedSeats, AECEnv[str, Observations, Any]):
     No agent sees another's choice until the last has chosen and the round is played.
     """
 
-    # PettingZoo's own converter and helpers visit every agent at every turn, and so take time
-    # in n ** 2 a round. They also report a bad action only at the end of the round.
+    # PettingZoo's own converter would report a bad action only at the end of the round, and its
+    # `_was_dead_step` visits every agent for each one that it retires.
 
     def reset(self, seed: Seed = None, options: dict[str, Any] | None = None) -> None:
         """Start an episode. A seed starts everything afresh, the background too."""

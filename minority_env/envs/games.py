@@ -17,6 +17,7 @@ from minority_env.core.statistics import Statistics
 from minority_env.envs import rendering
 from minority_env.envs.actions import check_each
 from minority_env.envs.observations import Observations, Observe, Observer, write_observations
+from minority_env.envs.unowned import unowned
 
 DEFAULT_N = 301
 MAX_GAMES = 100_000
@@ -68,8 +69,9 @@ def _step(
     """Play a round of each game, or none at all if an action is not 0 or 1."""
     if not _all_legal(actions):
         return False
+    layout, actions, rewards = unowned(layout), unowned(actions), unowned(rewards)
     games = len(addresses)
-    seats, views = len(actions) // games, observations.reshape(games, -1)
+    seats, views = len(actions) // games, unowned(observations.reshape(games, -1))
     for game in range(games):
         table, first = table_at(addresses[game]), game * seats
         chosen, earned = actions[first : first + seats], rewards[first : first + seats]

@@ -46,14 +46,14 @@ class Observer:
             self.width += game.memory if feature == "history" else 1
         self.layout[_WIDTH] = self.width
 
-    def space(self) -> Box:
+    def space(self) -> "Box[np.float32]":  # quoted, as Gymnasium 1.2 has no generic Box
         """The space of one row. Its `features` stay with a model that is trained on it."""
         bound = np.ones(self.width, np.float32)
         if "last_reward" in self.features:
             rules, rng = self.game.rules, np.random.default_rng(0)
             herds = (settle(rules, 0, attendance, rng) for attendance in (0, self.game.n))
             bound[self.layout[_LAST_REWARD]] = max(abs(herd.payoff) for herd in herds)
-        space = Box(-bound, bound)
+        space: Box[np.float32] = Box(-bound, bound)
         vars(space)["features"] = self.features
         return space
 

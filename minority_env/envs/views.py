@@ -8,7 +8,7 @@ from minority_env.core.statistics import Statistics
 from minority_env.envs import rendering
 from minority_env.envs.games import Games
 
-METADATA = {"render_modes": list(rendering.MODES), "render_fps": 10}
+METADATA: dict[str, Any] = {"render_modes": list(rendering.MODES), "render_fps": 10}
 
 
 def _writable(setting: str) -> Any:

@@ -26,7 +26,9 @@ class _Scaling(NamedTuple):
     clip: float
 
     def apply(self, observations: Observations) -> Observations:
-        scaled = (observations - np.array(self.mean)) / np.array(self.deviation)
+        scaled: NDArray[np.float64] = (observations - np.array(self.mean)) / np.array(
+            self.deviation
+        )
         return scaled.clip(-self.clip, self.clip).astype(np.float32)
 
 
@@ -117,7 +119,7 @@ class Trained(Policy):
         if isinstance(network, ActorCriticPolicy) and not self.deterministic:
             with torch.no_grad():
                 choice = network.get_distribution(torch.as_tensor(observations))
-                return choice.log_prob(torch.ones(len(observations))).exp().double().numpy()
+                return np.exp(choice.log_prob(torch.ones(len(observations))).numpy(), dtype=float)
         best, _ = network.predict(observations, deterministic=True)
         return (1 - self._exploration) * best + self._exploration / 2
 

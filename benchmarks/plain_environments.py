@@ -1,0 +1,93 @@
+"""The environments as one would first write them: the baselines of `environments.py`.
+
+They play the default game with no background, and return what ours do.
+"""
+
+from typing import ClassVar
+
+import numpy as np
+from gymnasium import Env, spaces
+from pettingzoo import ParallelEnv
+
+
+class PlainParallel(ParallelEnv):
+    """Plain Python, agent by agent."""
+
+    metadata: ClassVar = {"name": "plain"}
+    render_mode = None
+
+    def __init__(self, n, memory=3):
+        self.possible_agents = [f"agent_{seat}" for seat in range(n)]
+        self.memory = memory
+        self.spaces = spaces.Box(-1, 1, (memory,)), spaces.Discrete(2)
+
+    def observation_space(self, agent):
+        return self.spaces[0]
+
+    def action_space(self, agent):
+        return self.spaces[1]
+
+    def reset(self, seed=None, options=None):
+        self.agents = self.possible_agents.copy()
+        self.history = np.random.default_rng(seed).choice([-1, 1], self.memory).tolist()
+        return self.observations(), {agent: {} for agent in self.agents}
+
+    def observations(self):
+        return {agent: np.array(self.history, np.float32) for agent in self.agents}
+
+    def step(self, actions):
+        for agent in self.agents:
+            if actions[agent] not in (0, 1):
+                raise ValueError(agent)
+        winner = int(sum(actions[agent] for agent in self.agents) <= len(self.agents) // 2)
+        self.history = [*self.history[1:], 2 * winner - 1]
+        return (
+            self.observations(),
+            {agent: 1.0 if actions[agent] == winner else -1.0 for agent in self.agents},
+            dict.fromkeys(self.agents, False),
+            dict.fromkeys(self.agents, False),
+            {agent: {} for agent in self.agents},
+        )
+
+
+class PlainVector:
+    """Plain NumPy, over all games at once. `own` adds the last action and reward, and the id."""
+
+    def __init__(self, games, n, memory=3, own=False):
+        self.n, self.own = n, own
+        self.history = np.ones((games, memory), np.float32)
+        self.ids = np.tile(np.linspace(-1, 1, n), games)
+
+    def step(self, actions):
+        if ((actions != 0) & (actions != 1)).any():
+            raise ValueError(actions)
+        chosen = actions.reshape(-1, self.n)
+        winners = chosen.sum(axis=1) <= self.n // 2
+        rewards = np.where(chosen == winners[:, None], 1.0, -1.0).ravel()
+        self.history = np.roll(self.history, -1, axis=1)
+        self.history[:, -1] = 2 * winners - 1
+        observations = np.repeat(self.history, self.n, axis=0)
+        if self.own:
+            columns = observations, 2 * actions - 1, rewards, self.ids
+            observations = np.column_stack(columns).astype(np.float32)
+        flags = np.zeros(len(actions), bool)
+        return observations, rewards, flags, flags.copy(), {}
+
+
+class PlainSeat(Env):
+    """One seat against classical agents with two strategies each, in plain NumPy."""
+
+    def __init__(self, others, memory=3):
+        self.rng = np.random.default_rng(0)
+        self.tables = self.rng.integers(2, size=(2**memory, others, 2))
+        self.scores = np.zeros((others, 2))
+        self.memory, self.state, self.rows = memory, 0, np.arange(others)
+
+    def step(self, action):
+        advice = self.tables[self.state]
+        best = (self.scores + self.rng.random(self.scores.shape)).argmax(axis=1)
+        winner = int(action + advice[self.rows, best].sum() <= len(self.rows) // 2)
+        self.scores += np.where(advice == winner, 1, -1)
+        self.state = (2 * self.state + winner) % 2**self.memory
+        history = [2 * (self.state >> age & 1) - 1 for age in reversed(range(self.memory))]
+        return np.array(history, np.float32), 1.0 if action == winner else -1.0, False, False, {}
