@@ -36,6 +36,8 @@ _HOMES = {
     "vector_env": "envs",
     "sweep": "sweeps",
     "load_sweep": "sweeps",
+    "SweepError": "sweeps",
+    "Attractor": "attractor",
     "find_attractor": "attractor",
 }
 

@@ -61,11 +61,14 @@ class Classical(Policy):
         if self.n % lanes.LANES:  # idle lanes get equal tables, so they never need a tie-break
             tables[..., -1] &= (1 << self.n % lanes.LANES) - 1
         unit = game.points_per_reward
-        choice: Best | Thermal = Best(0)
+        choice: Best | Thermal = Best()
         if self.inverse_temperature is not None:
             choice = Thermal(lanes.setting(np.divide(self.inverse_temperature, unit)))
         ledger = self._ledger(game, self.initial_scores(rng) * unit)
-        return ClassicalCohort(self.n, unit, tables, ledger, choice, np.zeros(blocks, np.int64))
+        # The usual count gets code of its own, without the loops over strategies.
+        count = lanes.Constant(2) if self.strategies == 2 else self.strategies
+        choices = np.zeros(blocks, np.int64)
+        return ClassicalCohort(self.n, count, unit, tables, ledger, choice, choices)
 
     def _ledger(self, game: Game, points: NDArray[np.int64]) -> Ledger:
         shape = self.strategies, lanes.blocks_for(self.n)
@@ -91,8 +94,6 @@ class Classical(Policy):
 class Best(NamedTuple):
     """Only the best strategies have weight (Eq. 4)."""
 
-    unused: int
-
     def weight(self, block: int, standing: lanes.Block, best: lanes.Block) -> lanes.Block:
         return lanes.where(lanes.bits(standing == best), lanes.like(best, 1), 0)
 
@@ -110,6 +111,7 @@ class Thermal(NamedTuple):
 @compiled(cache=True)
 class ClassicalCohort(NamedTuple):
     n: int
+    strategy_count: int
     points_per_reward: int
     tables: NDArray[np.int64]  # (states, strategies, blocks): a bit for each agent
     ledger: Ledger
@@ -137,7 +139,7 @@ class ClassicalCohort(NamedTuple):
 
         Each strategy in turn replaces the pick with its share of the weight so far.
         """
-        ledger, strategies = self.ledger, self.tables.shape[1]
+        ledger, strategies = self.ledger, self.strategy_count
         best = ledger.standing(0, block)
         for strategy in range(1, strategies):
             best = lanes.maximum(best, ledger.standing(strategy, block))
@@ -157,7 +159,7 @@ class ClassicalCohort(NamedTuple):
         """Eq. 5."""
         points, gain = self.ledger.points, outcome.points
         for block in range(len(self.choices)):
-            for strategy in range(len(points)):
+            for strategy in range(self.strategy_count):
                 said_one, old = self.tables[outcome.state, strategy, block], points[strategy, block]
                 points[strategy, block] = lanes.where(said_one, old + gain, old - gain)
             self.ledger.reward_use(block)

@@ -1,5 +1,6 @@
 """Classical agents with diverse initial preferences (Wong, Lim and Gao, NeurIPS 2004)."""
 
+import math
 from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
@@ -42,6 +43,9 @@ class DiverseBias(Classical):
         scores = super().initial_scores(rng)
         scores[:-1] = 2 * rng.binomial(self.draws, 0.5, scores[:-1].shape) - self.draws
         return scores
+
+    def score_spread(self) -> float:
+        return math.sqrt(self.draws or 0)
 
     def why_no_attractor(self, game: Game) -> str | None:
         assert self.draws is not None

@@ -1,4 +1,7 @@
-"""Ways to pick the Q-learners who deviate from their better action in a round."""
+"""Ways to pick the Q-learners who deviate from their better action in a round.
+
+An agent's `regret` is its worse value less its better one.
+"""
 
 import math
 from typing import NamedTuple, TypeAlias
@@ -26,9 +29,7 @@ class RareDeviations(NamedTuple):
             self.row[0] = len(self.schedule) - 1
             _scatter_bits(self.schedule.reshape(self.schedule.size), self.mean_gap, rng)
 
-    def deviators(
-        self, block: int, zero: lanes.Block, one: lanes.Block, rng: np.random.Generator
-    ) -> lanes.Word:
+    def deviators(self, block: int, regret: lanes.Block, rng: np.random.Generator) -> lanes.Word:
         return self.schedule[self.row[0], block]
 
 
@@ -54,27 +55,22 @@ class Deviations(NamedTuple):
     def prepare(self, rng: np.random.Generator) -> None:
         pass
 
-    def deviators(
-        self, block: int, zero: lanes.Block, one: lanes.Block, rng: np.random.Generator
-    ) -> lanes.Word:
-        epsilon = lanes.like(zero, lanes.at(self.epsilon, block))
+    def deviators(self, block: int, regret: lanes.Block, rng: np.random.Generator) -> lanes.Word:
+        epsilon = lanes.like(regret, lanes.at(self.epsilon, block))
         return lanes.bernoulli(epsilon, 2.0, lanes.EVERYONE, rng)
 
 
 @compiled(cache=True)
 class Softmax(NamedTuple):
-    """The worse action has weight exp(-gap / temperature) against 1 for the better."""
+    """The worse action has weight exp(regret / temperature) against 1 for the better."""
 
     inverse_temperature: lanes.Setting
 
     def prepare(self, rng: np.random.Generator) -> None:
         pass
 
-    def deviators(
-        self, block: int, zero: lanes.Block, one: lanes.Block, rng: np.random.Generator
-    ) -> lanes.Word:
-        gap = lanes.maximum(one - zero, zero - one)
-        weight = lanes.decay(gap * (0.0 - lanes.at(self.inverse_temperature, block)))
+    def deviators(self, block: int, regret: lanes.Block, rng: np.random.Generator) -> lanes.Word:
+        weight = lanes.decay(regret * lanes.at(self.inverse_temperature, block))
         return lanes.bernoulli(weight, weight + 1.0, lanes.EVERYONE, rng)
 
 

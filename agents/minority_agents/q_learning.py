@@ -51,16 +51,16 @@ class QLearning(Policy):
 
     def spawn(self, game: Game, rng: np.random.Generator) -> "QCohort":
         blocks = lanes.blocks_for(self.n)
-        values = lanes.zeros((game.states, 2, blocks), np.float64)
-        plain = np.asarray(values)
-        rng.random(out=plain)
-        plain -= 0.5
-        plain *= 2 * _INITIAL_SPREAD
+        better, worse = (lanes.zeros((game.states, blocks), np.float64) for _ in range(2))
+        zero, one = rng.uniform(-_INITIAL_SPREAD, _INITIAL_SPREAD, (2, *better.shape))
+        np.maximum(zero, one, out=better)
+        np.minimum(zero, one, out=worse)
         return QCohort(
             n=self.n,
-            values=values,
-            prefers_one=lanes.pack(plain[:, 1] > plain[:, 0]),
-            indifferent=lanes.pack(plain[:, 1] == plain[:, 0]),
+            better=better,
+            worse=worse,
+            prefers_one=lanes.pack(one > zero),
+            indifferent=lanes.pack(one == zero),
             choices=np.zeros(blocks, np.int64),
             alpha=lanes.setting(self.alpha),
             gamma=lanes.setting(self.gamma),
@@ -74,7 +74,7 @@ class QLearning(Policy):
         return epsilon_greedy(self.epsilon, self.n)
 
     def footprint(self, game: Game) -> int:
-        return lanes.blocks_for(self.n) * lanes.LANES * (18 * game.states + 32)
+        return lanes.blocks_for(self.n) * lanes.LANES * (34 * game.states + 32)
 
     def why_no_attractor(self, game: Game) -> str:
         return "Q-learners explore at random, and their values never recur exactly"
@@ -82,10 +82,12 @@ class QLearning(Policy):
 
 @compiled(cache=True)
 class QCohort(NamedTuple):
+    """Each state's two values are kept in order, so that acting need not read them."""
+
     n: int
-    values: lanes.Blocks  # (states, 2, blocks)
-    # How the two values compare, kept up by `learn` so that acting need not read them.
-    prefers_one: NDArray[np.int64]  # (states, blocks)
+    better: lanes.Blocks  # (states, blocks)
+    worse: lanes.Blocks
+    prefers_one: NDArray[np.int64]  # (states, blocks): whether `better` is the value of action 1
     indifferent: NDArray[np.int64]
     choices: NDArray[np.int64]  # (blocks,)
     alpha: lanes.Setting
@@ -95,7 +97,10 @@ class QCohort(NamedTuple):
     @property
     def q_values(self) -> NDArray[np.float64]:
         """(agents, states, 2): a copy of the Q-tables."""
-        return lanes.from_blocks(self.values, self.n).transpose(2, 0, 1).copy()
+        better, worse = (lanes.from_blocks(table, self.n).T for table in (self.better, self.worse))
+        prefers_one = lanes.unpack(self.prefers_one)[:, : self.n].T
+        one, zero = np.where(prefers_one, better, worse), np.where(prefers_one, worse, better)
+        return np.stack([zero, one], axis=-1)
 
     def act(self, state: int, rng: np.random.Generator) -> lanes.Packed:
         """Eq. 6."""
@@ -103,23 +108,27 @@ class QCohort(NamedTuple):
         for block in range(len(self.choices)):
             greedy = self.prefers_one[state, block]
             if self.indifferent[state, block]:
-                greedy |= self.indifferent[state, block] & lanes.random_word(rng)
-            zero, one = self.values[state, 0, block], self.values[state, 1, block]
-            self.choices[block] = greedy ^ self.exploration.deviators(block, zero, one, rng)
+                greedy ^= self.indifferent[state, block] & lanes.random_word(rng)
+            regret = self.worse[state, block] - self.better[state, block]
+            self.choices[block] = greedy ^ self.exploration.deviators(block, regret, rng)
         return lanes.Packed(self.choices)
 
     def learn(self, outcome: Outcome, actions: NDArray[np.int8]) -> None:
         """Eq. 7."""
-        values, state, next_state = self.values, outcome.state, outcome.next_state
-        for block in range(len(self.choices)):
-            alpha, gamma = lanes.at(self.alpha, block), lanes.at(self.gamma, block)
-            chose_one = self.choices[block]
-            zero, one = values[state, 0, block], values[state, 1, block]
-            future = lanes.maximum(values[next_state, 0, block], values[next_state, 1, block])
-            reward = lanes.where(chose_one, outcome.payoff, -outcome.payoff)
-            old = lanes.where(chose_one, one, zero)
-            new = (1 - alpha) * old + alpha * (reward + gamma * future)
-            zero, one = lanes.where(chose_one, zero, new), lanes.where(chose_one, new, one)
-            values[state, 0, block], values[state, 1, block] = zero, one
-            self.prefers_one[state, block] = lanes.bits(one > zero)
-            self.indifferent[state, block] = lanes.bits(one == zero)
+        better, worse = lanes.strips(self.better), lanes.strips(self.worse)
+        prefers_one, indifferent = lanes.strips(self.prefers_one), lanes.strips(self.indifferent)
+        for strip in range(-(-self.n // lanes.STRIP)):
+            here = outcome.state, strip
+            alpha = lanes.at(lanes.strips(self.alpha), strip)
+            gamma = lanes.at(lanes.strips(self.gamma), strip)
+            chose_one = lanes.strips(self.choices)[strip]
+            chose_worse = chose_one ^ prefers_one[here]
+            old = lanes.where(chose_worse, worse[here], better[here])
+            unplayed = lanes.where(chose_worse, better[here], worse[here])
+
+            reward = lanes.where(chose_one, lanes.like(old, outcome.payoff), -outcome.payoff)
+            new = (1 - alpha) * old + alpha * (reward + gamma * better[outcome.next_state, strip])
+
+            better[here], worse[here] = lanes.maximum(new, unplayed), lanes.minimum(new, unplayed)
+            prefers_one[here] = chose_one ^ lanes.bits(new < unplayed)
+            indifferent[here] = lanes.bits(new == unplayed)

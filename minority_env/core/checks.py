@@ -32,7 +32,13 @@ def real(name: str, value: object, interval: str) -> float:
     """Return `value` as a float inside `interval`, which is written like "(0, 1]"."""
     if not isinstance(value, float | Real) or isinstance(value, bool):
         raise TypeError(f"{name} must be a number in {interval}, not {value!r}")
-    return float(_inside(name, np.array(value, float), interval))
+    low, high = map(float, interval[1:-1].split(","))
+    number = float(value)
+    above = number >= low if interval[0] == "[" else number > low
+    below = number <= high if interval[-1] == "]" else number < high
+    if not (above and below):
+        raise ValueError(f"{name} must be in {interval}, not {value}")
+    return number
 
 
 def per_agent(name: str, value: object, interval: str, n: int) -> float | tuple[float, ...]:
@@ -47,17 +53,9 @@ def per_agent(name: str, value: object, interval: str, n: int) -> float | tuple[
             f"{name} must be one number, or one for each of the {n} agents, "
             f"not an array of shape {values.shape}"
         )
-    return tuple(_inside(name, values.astype(float), interval).tolist())
-
-
-def _inside(name: str, values: NDArray[np.float64], interval: str) -> NDArray[np.float64]:
-    low, high = map(float, interval[1:-1].split(","))
-    above = values >= low if interval[0] == "[" else values > low
-    below = values <= high if interval[-1] == "]" else values < high
-    inside = above & below
-    if not inside.all():
-        raise ValueError(f"{name} must be in {interval}, not {values[~inside][0]:g}")
-    return values
+    for extreme in (values.min(), values.max()) if n else ():  # a NaN would be both
+        real(name, extreme, interval)
+    return tuple(values.astype(float).tolist())
 
 
 def one_of(name: str, value: object, choices: Collection[str]) -> None:

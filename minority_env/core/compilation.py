@@ -120,7 +120,7 @@ def snapshot(cls: type) -> type:
 
     def with_helpers(function: FunctionType) -> FunctionType:
         twin = _copy(function)
-        for name in _names(function.__code__):
+        for name in global_names(function.__code__):
             if _is_helper(helper := function.__globals__.get(name), function):
                 assert isinstance(helper, FunctionType)
                 if helper not in helpers:
@@ -143,11 +143,12 @@ def _copy(function: Any, **constants: Any) -> FunctionType:
     return FunctionType(function.__code__, scope, None, function.__defaults__, function.__closure__)
 
 
-def _names(code: CodeType) -> Iterator[str]:
+def global_names(code: CodeType) -> Iterator[str]:
+    """The globals and attributes that `code` names, in nested functions too."""
     yield from code.co_names
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names(constant)
+            yield from global_names(constant)
 
 
 def fingerprint(cls: type) -> Hashable:
@@ -158,7 +159,7 @@ def fingerprint(cls: type) -> Hashable:
         if function in seen:
             return None
         seen.add(function)
-        names, scope = list(_names(function.__code__)), function.__globals__
+        names, scope = list(global_names(function.__code__)), function.__globals__
         read = [scope[name] for name in names if name in scope]
         read += [cell.cell_contents for cell in function.__closure__ or ()]
         modules = [vars(value) for value in read if isinstance(value, ModuleType)]

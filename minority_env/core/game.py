@@ -121,9 +121,15 @@ class Outcome(NamedTuple):
 
 
 @compiled
+def side_one_wins(excess: int | np.int64) -> bool:
+    """Eq. 1, given the attendance less the capacity."""
+    return bool(excess <= 0)
+
+
+@compiled
 def settle(rules: Rules, state: int, attendance: int, rng: np.random.Generator) -> Outcome:
     """Decide a round (Eqs. 1 to 3)."""
-    winner = int(attendance <= rules.capacity)
+    winner = int(side_one_wins(attendance - rules.capacity))
     if rules.linear:
         points = rules.twice_threshold - 2 * attendance
         payoff = points / rules.n

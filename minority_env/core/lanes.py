@@ -14,8 +14,10 @@ from numba.np.random.generator_core import next_uint64
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from minority_env.core.compilation import compiled
+from minority_env.core.native import Constant
 from minority_env.core.vectors import (
     LANES,
+    STRIP,
     Block,
     Blocks,
     Word,
@@ -23,8 +25,11 @@ from minority_env.core.vectors import (
     count,
     like,
     maximum,
+    minimum,
     pack,
     power_of_two,
+    short_loop,
+    strips,
     unpack,
     where,
     zeros,
@@ -33,8 +38,10 @@ from minority_env.core.vectors import (
 __all__ = [
     "EVERYONE",
     "LANES",
+    "STRIP",
     "Block",
     "Blocks",
+    "Constant",
     "Packed",
     "Setting",
     "Word",
@@ -47,10 +54,13 @@ __all__ = [
     "from_blocks",
     "like",
     "maximum",
+    "minimum",
     "pack",
     "random_word",
     "random_words",
     "setting",
+    "short_loop",
+    "strips",
     "to_blocks",
     "unpack",
     "where",

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minority_env.core import checks, lanes
-from minority_env.core.compilation import compiled, is_compiled
+from minority_env.core.compilation import compiled, is_compiled, kernel
 from minority_env.core.game import Game, Outcome, Rules, settle
 from minority_env.core.native import Lent, borrow, call, numba_type
 from minority_env.core.policy import Policy
@@ -75,6 +75,11 @@ def play_round(table: Table) -> Outcome:
     return outcome
 
 
+@kernel("void(int64)")
+def _sum_log(address: int) -> None:
+    table_at(address).tally.sum_log()
+
+
 def seed_sequence(seed: Seed) -> np.random.SeedSequence:
     """`seed` as a SeedSequence. None draws a new one from the system."""
     if isinstance(seed, np.random.SeedSequence):
@@ -85,7 +90,7 @@ def seed_sequence(seed: Seed) -> np.random.SeedSequence:
 def _stream(seed: np.random.SeedSequence, index: int) -> np.random.Generator:
     # Not `seed.spawn`, which changes `seed`, so that using it again would give another game.
     child = np.random.SeedSequence(seed.entropy, spawn_key=(*seed.spawn_key, index))
-    return np.random.Generator(np.random.PCG64(child))
+    return np.random.Generator(np.random.SFC64(child))
 
 
 def footprint(game: Game, policies: Sequence[Policy]) -> int:
@@ -170,8 +175,8 @@ class Match:
 
     def statistics(self) -> Statistics:
         """Measures of the rounds since `clear_statistics`."""
+        _sum_log()(self.address)
         return Statistics(self.game, self.table.tally)
 
     def clear_statistics(self) -> None:
-        self.table.tally.by_state.fill(0)
-        self.table.tally.by_cohort.fill(0)
+        self.table.tally.clear()

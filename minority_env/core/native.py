@@ -6,6 +6,7 @@ compiled code rebuilds it from there without owning it. Whoever holds a `Lent` k
 """
 
 import ctypes
+import functools
 import struct
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeAlias
@@ -20,6 +21,10 @@ from minority_env.core.vectors import Blocks, BlockType
 
 Layout: TypeAlias = Any
 """What a value's numba type depends on. It is hashable, and far quicker to find than the type."""
+
+
+class Constant(int):
+    """An integer field that is compiled in. Each value of it is compiled separately."""
 
 
 class ArrayLayout(NamedTuple):
@@ -49,21 +54,29 @@ class Lent:
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
+_array_layout = functools.cache(ArrayLayout)
+_NUMERIC = "?fdFD" + np.typecodes["AllInteger"]
+_BOOLEANS = bool, np.bool_
+_INTEGERS = int, np.integer, np.bool_
 _BITGEN_FIELDS = "state", "fnptr_next_uint64", "fnptr_next_uint32", "fnptr_next_double"
 
 
 def _describe(value: Any, words: list[int]) -> Layout:
     """Append the words that describe `value`, and return its layout."""
-    if isinstance(value, np.ndarray) and value.dtype.kind in "biufc":
-        blocks = isinstance(value, Blocks)
-        ndim, flags = value.ndim - blocks, value.flags
-        words += (value.ctypes.data, *value.shape[:ndim], *value.strides[:ndim])
-        return ArrayLayout(value.dtype, ndim, flags.c_contiguous, flags.writeable, blocks)
+    if isinstance(value, np.ndarray) and value.dtype.char in _NUMERIC and value.dtype.isnative:
+        blocks, flags = isinstance(value, Blocks), value.flags
+        words.append(value.ctypes.data)
+        words += value.shape[:-1] + value.strides[:-1] if blocks else value.shape + value.strides
+        return _array_layout(
+            value.dtype, value.ndim - blocks, flags.c_contiguous, flags.writeable, blocks
+        )
     if isinstance(value, tuple):
         return TupleLayout(type(value), tuple([_describe(field, words) for field in value]))
-    if isinstance(value, int | np.integer | np.bool_):
+    if isinstance(value, Constant):
+        return value
+    if isinstance(value, _INTEGERS):
         words.append(int(value))
-        return bool if isinstance(value, bool | np.bool_) else int
+        return bool if isinstance(value, _BOOLEANS) else int
     if isinstance(value, float | np.floating):
         words += struct.unpack("q", struct.pack("d", value))
         return float
@@ -90,7 +103,12 @@ def numba_type(layout: Layout, stand_in: Callable[[type], type] = lambda cls: cl
         )
     if isinstance(layout, TupleLayout):
         fields = [numba_type(field, stand_in) for field in layout.fields]
-        return types.BaseTuple.from_types(fields, stand_in(layout.cls))
+        if layout.cls is tuple:
+            return types.Tuple(fields)
+        # numba does not pass an empty `self` on to a method, hence the filler.
+        return types.NamedTuple(fields or [types.none], stand_in(layout.cls))
+    if isinstance(layout, Constant):
+        return types.IntegerLiteral(int(layout))
     if layout is np.random.Generator:
         return typeof(np.random.default_rng(0))
     return {bool: types.boolean, int: types.int64, float: types.float64, None: types.none}[layout]
@@ -118,6 +136,8 @@ def _rebuild(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any
         generator = context.make_helper(builder, kind)
         generator.bit_generator = bitgen._getvalue()
         return generator._getvalue()
+    if isinstance(kind, types.IntegerLiteral):
+        return context.get_constant(types.int64, kind.literal_value)
     if kind == types.none:
         return context.get_dummy_value()
     if kind == types.float64:

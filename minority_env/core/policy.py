@@ -49,6 +49,10 @@ class Policy(ABC):
         """
         return "its policy does not declare that it is deterministic"
 
+    def score_spread(self) -> float:
+        """The standard deviation of the starting scores. A wider one takes longer to settle."""
+        return 0.0
+
     def store(self, **settings: object) -> None:
         """Replace settings with their checked values, from within `__post_init__`."""
         vars(self).update(settings)

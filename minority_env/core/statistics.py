@@ -10,51 +10,85 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minority_env.core.compilation import compiled
-from minority_env.core.game import Game, Outcome
+from minority_env.core.game import Game, Outcome, side_one_wins
+from minority_env.core.lanes import short_loop
 
 # Columns of the sums for each state. The excess is the attendance less the capacity.
 _VISITS, _WINS, _EXCESS, _SQUARED_EXCESS = range(4)
 # Columns of the sums for each cohort. Its attendance times each cohort's, up to its own, follows.
 _ATTENDANCE, _POINTS, _PRODUCTS = range(3)
+_LOG_STATE, _LOG_EXCESS, _LOG_POINTS, _LOG_COHORTS = range(4)
+_LOGGED, _SINCE_CARRY = range(2)
+_BATCH = 128
 _LOW_BITS = 32
 
 
 @compiled
 class Tally(NamedTuple):
-    """Integer sums. Each has a low and a high word, so that no length of run overflows it."""
+    """Integer sums. Each has a low and a high word, so that no length of run overflows it.
+
+    Rounds wait in a log and are summed in batches, which is several times quicker.
+    """
 
     by_state: NDArray[np.int64]  # (2, states, 4)
     by_cohort: NDArray[np.int64]  # (2, cohorts, 2 + cohorts)
+    log: NDArray[np.int32]  # (3 + cohorts, _BATCH)
+    counters: NDArray[np.int64]  # the rounds in the log, and the rounds since the last carry
     sizes: NDArray[np.int64]
     capacity: int
     safe_rounds: int
-    since_carry: NDArray[np.int64]
 
     def add(self, outcome: Outcome, attendances: NDArray[np.int64]) -> None:
         """Count a round in which the cohorts had these attendances."""
-        by_state, by_cohort, state = self.by_state, self.by_cohort, np.uint64(outcome.state)
-        excess = outcome.attendance - self.capacity
-        by_state[0, state, _VISITS] += 1
-        by_state[0, state, _WINS] += outcome.winner
-        by_state[0, state, _EXCESS] += excess
-        by_state[0, state, _SQUARED_EXCESS] += excess * excess
+        log, column = self.log, self.counters[_LOGGED] % _BATCH
+        log[_LOG_STATE, column] = outcome.state
+        log[_LOG_EXCESS, column] = outcome.attendance - self.capacity
+        log[_LOG_POINTS, column] = outcome.points
         for cohort in range(len(attendances)):
-            attendance = attendances[cohort]
+            short_loop()
+            log[_LOG_COHORTS + cohort, column] = attendances[cohort]
+        self.counters[_LOGGED] = column + 1
+        if column + 1 == _BATCH:
+            self.sum_log()
+
+    def sum_log(self) -> None:
+        log, by_state, by_cohort = self.log, self.by_state, self.by_cohort
+        rounds = self.counters[_LOGGED]
+        for column in range(rounds):
+            state, excess = np.uint32(log[_LOG_STATE, column]), np.int64(log[_LOG_EXCESS, column])
+            by_state[0, state, _VISITS] += 1
+            by_state[0, state, _WINS] += side_one_wins(excess)
+            by_state[0, state, _EXCESS] += excess
+            by_state[0, state, _SQUARED_EXCESS] += excess * excess
+        for cohort in range(len(self.sizes)):
+            row, attendance, points = _LOG_COHORTS + cohort, 0, 0
+            for column in range(rounds):
+                attendance += log[row, column]
+                points += (2 * log[row, column] - self.sizes[cohort]) * log[_LOG_POINTS, column]
             by_cohort[0, cohort, _ATTENDANCE] += attendance
-            by_cohort[0, cohort, _POINTS] += (2 * attendance - self.sizes[cohort]) * outcome.points
+            by_cohort[0, cohort, _POINTS] += points
             for other in range(cohort + 1):
-                by_cohort[0, cohort, _PRODUCTS + other] += attendance * attendances[other]
-        self.since_carry[0] += 1
-        if self.since_carry[0] >= self.safe_rounds:
-            self.since_carry[0] = 0
+                products = 0
+                for column in range(rounds):
+                    products += np.int64(log[row, column]) * log[_LOG_COHORTS + other, column]
+                by_cohort[0, cohort, _PRODUCTS + other] += products
+        self.counters[_LOGGED] = 0
+        self.counters[_SINCE_CARRY] += rounds
+        if self.counters[_SINCE_CARRY] + _BATCH > self.safe_rounds:
+            self.counters[_SINCE_CARRY] = 0
             _carry(by_state)
             _carry(by_cohort)
+
+    def clear(self) -> None:
+        for sums in self.by_state, self.by_cohort, self.counters:
+            sums.fill(0)
 
 
 @compiled
 def _carry(sums: NDArray[np.int64]) -> None:
     for row in range(sums.shape[1]):
         for column in range(sums.shape[2]):
+            short_loop()
             sums[1, row, column] += sums[0, row, column] >> _LOW_BITS
             sums[0, row, column] &= (1 << _LOW_BITS) - 1
 
@@ -63,10 +97,11 @@ def empty_tally(game: Game, sizes: list[int]) -> Tally:
     return Tally(
         by_state=np.zeros((2, game.states, 4), np.int64),
         by_cohort=np.zeros((2, len(sizes), _PRODUCTS + len(sizes)), np.int64),
+        log=np.zeros((_LOG_COHORTS + len(sizes), _BATCH), np.int32),
+        counters=np.zeros(2, np.int64),
         sizes=np.array(sizes, np.int64),
         capacity=game.capacity,
         safe_rounds=2**62 // (2 * game.n**2),  # no round adds more than 2 n**2 to a sum
-        since_carry=np.zeros(1, np.int64),
     )
 
 
@@ -127,7 +162,7 @@ class Statistics:
 
     @cached_property
     def _totals(self) -> list[int]:
-        low, high = self._state_words.sum(axis=1).tolist()
+        low, high = np.einsum("wsc->wc", self._state_words).tolist()
         return [word + (carried << _LOW_BITS) for word, carried in zip(low, high, strict=True)]
 
     @cached_property

@@ -4,6 +4,7 @@ Each operation stands here twice over: as the NumPy code that says what it means
 cohort is interpreted, and as the LLVM instructions that it compiles to.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -12,10 +13,12 @@ import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
+from numba.np.arrayobj import populate_array
 from numba.np.numpy_support import as_dtype, from_dtype
 from numpy.typing import NDArray
 
 LANES = 64
+STRIP = 8
 
 Block: TypeAlias = Any
 """One number for each of 64 agents. A plain number stands for 64 copies of itself."""
@@ -36,10 +39,7 @@ class Blocks(np.ndarray[Any, np.dtype[Any]]):
 
 def zeros(shape: tuple[int, ...], dtype: np.typing.DTypeLike) -> Blocks:
     """Zeros of `shape` blocks. None straddles a cache line, which would halve the speed."""
-    size = int(np.dtype(dtype).itemsize) * LANES
-    for length in shape:
-        size *= length
-    spare = np.zeros(size + 63, np.uint8)
+    spare = np.zeros(math.prod(shape) * LANES * np.dtype(dtype).itemsize + 63, np.uint8)
     return Blocks((*shape, LANES), dtype, spare, -spare.ctypes.data % 64)
 
 
@@ -50,21 +50,22 @@ def _realigned(values: NDArray[Any]) -> Blocks:
 
 
 class BlockType(types.Type):  # type: ignore[misc]
-    def __init__(self, number: Any) -> None:
-        self.number = number
-        super().__init__(f"Block({number})")
+    def __init__(self, number: Any, width: int = LANES) -> None:
+        self.number, self.width = number, width
+        super().__init__(f"Block({number}, {width})")
 
 
 class _BlockModel(extending.models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, models: Any, kind: BlockType) -> None:
         lane = models.lookup(kind.number).get_value_type()
-        super().__init__(models, kind, ir.VectorType(lane, LANES))
+        super().__init__(models, kind, ir.VectorType(lane, kind.width))
 
 
 extending.register_model(BlockType)(_BlockModel)
 
-_WORD = ir.IntType(LANES)
-_MASK = ir.VectorType(ir.IntType(1), LANES)
+
+def _word_type(block: BlockType) -> Any:
+    return types.Integer.from_bitwidth(block.width)
 
 
 def _common(*operands: Any) -> BlockType:
@@ -75,7 +76,8 @@ def _common(*operands: Any) -> BlockType:
         else (0.0 if isinstance(operand, types.Float) else 0)
         for operand in operands
     ]
-    return BlockType(from_dtype(np.result_type(*kinds)))
+    (width,) = {operand.width for operand in operands if isinstance(operand, BlockType)}
+    return BlockType(from_dtype(np.result_type(*kinds)), width)
 
 
 def _convert(context: Any, builder: Any, value: Any, source: Any, target: BlockType) -> Any:
@@ -83,7 +85,9 @@ def _convert(context: Any, builder: Any, value: Any, source: Any, target: BlockT
     if not isinstance(source, BlockType):
         number = context.cast(builder, value, source, target.number)
         first = builder.insert_element(vector(None), number, cgutils.int32_t(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, LANES)(None))
+        return builder.shuffle_vector(
+            first, first, ir.VectorType(cgutils.int32_t, target.width)(None)
+        )
     if source == target:
         return value
     if isinstance(target.number, types.Float):
@@ -99,15 +103,31 @@ def _primitive(
 ) -> None:
     """Compile `function` to what `emit` builds. `result` maps operand types to the result's."""
 
-    def typer(first: Any, second: Any = None, third: Any = None) -> Any:
-        given = [kind for kind in (first, second, third) if kind is not None]
-        fits = len(given) == len(operands) and all(map(isinstance, given, operands))
-        return result(*given) if fits else None
+    def typer(*given: Any) -> Any:
+        return result(*given) if all(map(isinstance, given, operands)) else None
 
     # numba passes operands through the typer's signature, so that must have the right length.
-    typers = [lambda a: typer(a), lambda a, b: typer(a, b), lambda a, b, c: typer(a, b, c)]
-    extending.type_callable(function)(lambda context: typers[len(operands) - 1])
+    typers: list[Callable[..., Any]] = [
+        lambda: typer(),
+        lambda a: typer(a),
+        lambda a, b: typer(a, b),
+        lambda a, b, c: typer(a, b, c),
+    ]
+    extending.type_callable(function)(lambda context: typers[len(operands)])
     extending.lower_builtin(function, *operands)(emit)
+
+
+def short_loop() -> None:
+    """Keep LLVM from unrolling the enclosing loop, which only slows one that has few passes."""
+
+
+def _short_loop(context: Any, builder: Any, *_: Any) -> Any:
+    nothing = ir.InlineAsm(ir.FunctionType(ir.VoidType(), ()), "", "", side_effect=True)
+    builder.call(nothing, (), attrs=("convergent", "nounwind"))
+    return context.get_dummy_value()
+
+
+_primitive(short_loop, lambda: types.none, _short_loop)
 
 
 def _binary(function: Any, emit: Callable[[Any, Any, Any, bool], Any], *, compares: bool) -> None:
@@ -119,7 +139,9 @@ def _binary(function: Any, emit: Callable[[Any, Any, Any, bool], Any], *, compar
         )
         return emit(builder, left, right, isinstance(common.number, types.Float))
 
-    result = (lambda *_: BlockType(types.boolean)) if compares else _common
+    result = (
+        (lambda *sides: BlockType(types.boolean, _common(*sides).width)) if compares else _common
+    )
     for operands in (BlockType, BlockType), (BlockType, types.Number), (types.Number, BlockType):
         _primitive(function, result, lower, *operands)
 
@@ -139,20 +161,29 @@ def maximum(first: Block, second: Block) -> Block:
     return np.where(first > second, first, second)
 
 
-def _maximum(builder: Any, first: Any, second: Any, real: bool) -> Any:
-    return builder.select(_comparison(">")(builder, first, second, real), first, second)
+def minimum(first: Block, second: Block) -> Block:
+    """The smaller of two values in each lane."""
+    return np.where(first < second, first, second)
 
 
-_binary(maximum, _maximum, compares=False)
+def _extreme(symbol: str) -> Callable[[Any, Any, Any, bool], Any]:
+    compare = _comparison(symbol)
+    return lambda builder, a, b, real: builder.select(compare(builder, a, b, real), a, b)
+
+
+_binary(maximum, _extreme(">"), compares=False)
+_binary(minimum, _extreme("<"), compares=False)
 for _name in "add", "sub", "mul":
     _binary(getattr(operator, _name), _arithmetic(_name), compares=False)
 for _name, _symbol in {"lt": "<", "le": "<=", "eq": "==", "ge": ">=", "gt": ">"}.items():
     _binary(getattr(operator, _name), _comparison(_symbol), compares=True)
 
 
-def pack(flags: NDArray[np.bool_]) -> NDArray[np.int64]:
+def pack(flags: NDArray[np.bool_]) -> NDArray[Any]:
     """A word for each 64 flags along the last axis. For use outside compiled code."""
-    return np.packbits(np.asarray(flags), axis=-1, bitorder="little").view(np.int64)[..., 0]
+    return np.packbits(np.asarray(flags), axis=-1, bitorder="little").view(
+        f"i{flags.shape[-1] // 8}"
+    )[..., 0]
 
 
 def bits(comparison: Block) -> Word:
@@ -161,11 +192,11 @@ def bits(comparison: Block) -> Word:
 
 
 def _bits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return builder.bitcast(values[0], _WORD)
+    return builder.bitcast(values[0], context.get_value_type(signature.return_type))
 
 
 _primitive(
-    bits, lambda mask: types.int64 if mask.number == types.boolean else None, _bits, BlockType
+    bits, lambda mask: _word_type(mask) if mask.number == types.boolean else None, _bits, BlockType
 )
 
 
@@ -176,17 +207,20 @@ def unpack(words: Word) -> NDArray[np.int8]:
 
 
 def where(word: Word, chosen: Block, otherwise: Block) -> Block:
-    """`chosen` in the lanes whose bit is set, and `otherwise` in the rest."""
-    return np.where(unpack(word), chosen, otherwise)
+    """`chosen` in the lanes whose bit is set, and `otherwise` in the rest. One must be a block."""
+    width = np.broadcast(chosen, otherwise).size
+    return np.where(unpack(word)[:width], chosen, otherwise)
 
 
 def _where(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    word = context.cast(builder, values[0], signature.args[0], types.int64)
+    _short_loop(context, builder)  # a loop over blocks is as good as unrolled already
+    kind = signature.return_type
+    word = context.cast(builder, values[0], signature.args[0], _word_type(kind))
     chosen, otherwise = (
-        _convert(context, builder, values[at], signature.args[at], signature.return_type)
-        for at in (1, 2)
+        _convert(context, builder, values[at], signature.args[at], kind) for at in (1, 2)
     )
-    return builder.select(builder.bitcast(word, _MASK), chosen, otherwise)
+    mask = builder.bitcast(word, ir.VectorType(ir.IntType(1), kind.width))
+    return builder.select(mask, chosen, otherwise)
 
 
 _primitive(where, lambda _, *sides: _common(*sides), _where, types.Integer, types.Type, types.Type)
@@ -194,7 +228,7 @@ _primitive(where, lambda _, *sides: _common(*sides), _where, types.Integer, type
 
 def like(model: Block, values: Block) -> Block:
     """`values` as a block with the number type of `model`."""
-    return np.broadcast_to(values, LANES).astype(model.dtype)
+    return np.broadcast_to(values, model.shape).astype(model.dtype)
 
 
 def _like(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -211,9 +245,10 @@ def power_of_two(exponent: Block) -> Block:
 
 def _power_of_two(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     # Adding 2**52 leaves the biased exponent in the low bits, to be shifted into its field.
-    reals, integers = values[0].type, ir.VectorType(_WORD, LANES)
-    biased = builder.bitcast(builder.fadd(values[0], reals([2.0**52 + 1023] * LANES)), integers)
-    return builder.bitcast(builder.shl(biased, integers([52] * LANES)), reals)
+    width = signature.return_type.width
+    reals, integers = values[0].type, ir.VectorType(ir.IntType(64), width)
+    biased = builder.bitcast(builder.fadd(values[0], reals([2.0**52 + 1023] * width)), integers)
+    return builder.bitcast(builder.shl(biased, integers([52] * width)), reals)
 
 
 _primitive(power_of_two, lambda exponent: exponent, _power_of_two, BlockType)
@@ -229,3 +264,42 @@ def _count(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 
 _primitive(count, lambda _: types.int64, _count, types.Integer)
+
+
+def strips(array: Any) -> Any:
+    """A view of contiguous `Blocks` or words, cut into strips of 8 agents. A number passes through.
+
+    A long formula in float64 fits in the registers by strips, but not by whole blocks.
+    """
+    if isinstance(array, Blocks):
+        return array.reshape(*array.shape[:-2], -1, STRIP)
+    return array.view(np.int8) if isinstance(array, np.ndarray) else array
+
+
+def _strips_type(array: Any) -> Any:
+    if not isinstance(array, types.Array):
+        return array
+    of_blocks = isinstance(array.dtype, BlockType)
+    return array.copy(dtype=BlockType(array.dtype.number, STRIP) if of_blocks else types.int8)
+
+
+def _strips(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    kind = signature.return_type
+    if not isinstance(kind, types.Array):
+        return values[0]
+    whole = context.make_array(signature.args[0])(context, builder, values[0])
+    *outer, blocks = cgutils.unpack_tuple(builder, whole.shape)
+    size = blocks.type(context.get_abi_sizeof(context.get_data_type(kind.dtype)))
+    cut = context.make_array(kind)(context, builder)
+    populate_array(
+        cut,
+        data=builder.bitcast(whole.data, cut.data.type),
+        shape=[*outer, builder.mul(blocks, blocks.type(LANES // STRIP))],
+        strides=[*cgutils.unpack_tuple(builder, whole.strides)[:-1], size],
+        itemsize=size,
+        meminfo=None,
+    )
+    return cut._getvalue()
+
+
+_primitive(strips, _strips_type, _strips, types.Type)
