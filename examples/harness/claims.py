@@ -1,16 +1,18 @@
 """Measured values with their uncertainty, and what they say about a claim."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.special import stdtrit
+from numpy.typing import ArrayLike, NDArray
+from scipy import stats
 
 CONFIDENCE = 0.95
+_RESAMPLES = 2000
+_FEWEST_TO_RESAMPLE = 5
 
 
 class Verdict(Enum):
@@ -41,7 +43,7 @@ class Estimate:
     @classmethod
     def normal(cls, value: float, error: float, freedom: float = math.inf) -> Self:
         """From a standard error that has so many degrees of freedom."""
-        reach = error * stdtrit(freedom, (1 + CONFIDENCE) / 2)
+        reach = error * stats.t.ppf((1 + CONFIDENCE) / 2, freedom)
         return cls(float(value), float(value - reach), float(value + reach))
 
     @classmethod
@@ -52,6 +54,27 @@ class Estimate:
         if (count := len(values)) < 2:
             return cls(float(values[0]) if count else math.nan, math.nan, math.nan)
         return cls.normal(values.mean(), values.std(ddof=1) / math.sqrt(count), count - 1)
+
+    @classmethod
+    def share(cls, outcomes: ArrayLike) -> Self:
+        """The share of true outcomes, with Wilson's interval, which has width even at 0 and 1."""
+        test = stats.binomtest(int(np.count_nonzero(outcomes)), np.size(outcomes))
+        return cls(test.statistic, *map(float, test.proportion_ci(CONFIDENCE, "wilson")))
+
+    @classmethod
+    def bootstrap(cls, statistic: Callable[[NDArray], ArrayLike], samples: ArrayLike) -> Self:
+        """A statistic of (points, runs) samples, with each point's runs resampled on their own.
+
+        `statistic` reduces the last two axes, and is given many resamples along a leading one.
+        """
+        values = np.asarray(samples, float)
+        value, runs = float(statistic(values)), values.shape[1]
+        if runs < _FEWEST_TO_RESAMPLE:
+            return cls(value, math.nan, math.nan)
+        picks = np.random.default_rng(0).integers(runs, size=(_RESAMPLES, *values.shape))
+        resampled = statistic(np.take_along_axis(values[None], picks, axis=-1))
+        tail = (1 - CONFIDENCE) / 2
+        return cls(value, *np.quantile(resampled, [tail, 1 - tail]).tolist())
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         """The difference from an independent estimate: the margins add in quadrature."""
@@ -93,6 +116,20 @@ class Claim(NamedTuple):
     statement: str
     verdict: Verdict
     measured: Mapping[str, Estimate | float]
+
+    @classmethod
+    def each(
+        cls,
+        statement: str,
+        measured: Mapping[str, Estimate],
+        *,
+        low: float = -math.inf,
+        high: float = math.inf,
+        settled: bool = True,
+    ) -> "Claim":
+        """The claim that every value lies between the bounds. See `Verdict.given` for `settled`."""
+        verdict = all_of(*(value.between(low, high) for value in measured.values()))
+        return cls(statement, verdict.given(settled), measured)
 
     def __str__(self) -> str:
         lines = [f"{self.statement}: {self.verdict.value.upper()}"]

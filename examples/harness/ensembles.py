@@ -3,7 +3,7 @@
 import itertools
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,7 @@ class Ensemble:
     runs: int
     seed: int = 0
     cost: Callable[..., float] = lambda **point: 1.0
+    settings: Mapping[str, Any] = field(default_factory=dict)
 
     def play(self, folder: Path, workers: int | None) -> xr.Dataset:
         """Every run's results, computing those that the store in `folder` lacks."""
@@ -36,6 +37,7 @@ class Ensemble:
             self.grid,
             runs=self.runs,
             seed=self.seed,
+            settings=self.settings,
             store=self._store(folder),
             workers=workers,
         )
@@ -54,10 +56,10 @@ class Ensemble:
         if not work:
             return 0.0
         probes = [points[(2 * part + 1) * len(points) // (2 * _PROBES)] for part in range(_PROBES)]
-        self.experiment(**points[0], seed=self.seed)  # compiles
+        self.experiment(**points[0], **self.settings, seed=self.seed)  # compiles
         start = time.process_time()
         for point in probes:
-            self.experiment(**point, seed=self.seed)
+            self.experiment(**point, **self.settings, seed=self.seed)
         return work * (time.process_time() - start) / sum(self.cost(**point) for point in probes)
 
     def _store(self, folder: Path) -> Path:

@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 import minority_env as mg
 from examples.harness.claims import CONFIDENCE, Claim, Estimate
 from examples.harness.ensembles import Ensemble
+from minority_env.sweeps import SweepError
 
 SCALES = {
     "tiny": "a moment, for tests",
@@ -93,7 +94,7 @@ def run(
 
 def _identity(ensemble: Ensemble) -> str:
     grid = {name: list(values) for name, values in ensemble.grid.items()}
-    return repr((ensemble.name, grid, ensemble.runs, ensemble.seed))
+    return repr((ensemble.name, grid, ensemble.runs, ensemble.seed, ensemble.settings))
 
 
 def main(name: str, arguments: Sequence[str] | None = None) -> None:
@@ -119,5 +120,5 @@ def main(name: str, arguments: Sequence[str] | None = None) -> None:
         run(name, options.scale, options.out, options.workers)
     except KeyboardInterrupt:
         parser.exit(130, "\nStopped. Finished runs are kept, and the same command resumes.\n")
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, SweepError) as error:
         parser.exit(1, f"error: {error}\n")
