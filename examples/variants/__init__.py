@@ -1,0 +1,1 @@
+"""The textbook variants of the Minority Game, beside their exact solution."""

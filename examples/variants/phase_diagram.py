@@ -1,0 +1,105 @@
+"""The phase diagram: volatility, predictability and frozen fraction against alpha = 2^m / N."""
+
+import numpy as np
+
+from examples.harness import Claim, Ensemble, Estimate, Report, all_of, main
+from examples.variants.steady_state import LABELS, measure, textbook_game
+from minority_agents import Classical
+from minority_env import plots, theory
+
+# The sizes, the largest alpha, the runs, and the visits to each state in burn-in and in measuring.
+PLANS = {
+    "tiny": ((65, 129), 2, 8, 200),
+    "quick": ((65, 101, 161, 257), 8, 12, 300),
+    "standard": ((65, 101, 161, 257, 513), 8, 32, 500),
+    "paper": ((65, 101, 161, 257, 513), 16, 128, 2000),
+}
+
+
+def experiment(n, memory, visits, seed):
+    sim = textbook_game(Classical(n), memory, seed)
+    sim.run(visits * sim.game.states)
+    return measure(sim, visits * sim.game.states)
+
+
+def cost(n, memory, visits):
+    return n * 2**memory
+
+
+def ensembles(scale):
+    sizes, largest, runs, visits = PLANS[scale]
+    memories = {n: [m for m in range(3, 16) if 0.03 < 2**m / n < largest] for n in sizes}
+    grids = {n: {"n": [n], "memory": memories[n], "visits": [visits]} for n in sizes}
+    return [Ensemble(f"phases-{n}", experiment, grids[n], runs, cost=cost) for n in sizes]
+
+
+def by_alpha(data):
+    data = data.squeeze()
+    return data.assign_coords(alpha=2**data.memory / data.n).swap_dims(memory="alpha")
+
+
+def replicate(scale, *data):
+    games = {each.n.item(): by_alpha(each) for each in data}
+    critical = theory.critical_alpha()
+    alpha = np.geomspace(critical, PLANS[scale][1], 200)
+    figure, panels = plots.panels(1, 3, size=(3.9, 3.4))
+    for axes, (name, label) in zip(panels, LABELS.items(), strict=True):
+        for n, game in games.items():
+            plots.band(axes, game[name], label=f"N = {n}", linewidth=0.5)
+        exact = getattr(theory.replica_solution(alpha), name)
+        axes.plot(alpha, exact, color=plots.BLACK, linewidth=1.2, label="replica solution")
+        axes.axvline(critical, color=plots.GREY, linestyle=":", label=r"$\alpha_c$")
+        axes.set(xscale="log", xlabel=r"$\alpha = 2^m/N$", ylabel=label)
+    plots.benchmark(panels[0])
+    panels[0].annotate("coin flipping", (1, 0.27), color=plots.GREY, fontsize=8)
+    panels[0].set(yscale="log")
+    plots.legend(panels[1], loc="upper left")
+    return Report(figure, judge(games))
+
+
+def judge(games):
+    largest = games[max(games)]
+    above = largest.sel(alpha=slice(0.45, None))
+    exact = theory.replica_solution(above.alpha)._asdict()
+    ratios = {
+        f"{name} / theory": Estimate.mean(above[name].mean("alpha") / exact[name].mean())
+        for name in LABELS
+    }
+    # Sizes 2^j + 1 meet at nearly the same alphas.
+    small, large = games[min(games)].volatility, largest.volatility
+    gaps = np.log(small / large.sel(alpha=small.alpha, method="nearest").values)
+    collapse = Estimate.mean(gaps)
+    below = largest.sel(alpha=slice(None, 0.2))
+    explained = Estimate.mean(below.predictability / below.volatility)
+    herding = Estimate.mean(below.volatility.isel(alpha=0))
+    dip = {
+        f"volatility at alpha = {alpha}": Estimate.mean(large.sel(alpha=alpha, method="nearest"))
+        for alpha in (0.25, 0.5, 1)
+    }
+    left, lowest, right = dip.values()
+    return [
+        Claim(
+            f"From alpha = 0.5 up, N = {max(games)} meets the replica solution within 10%",
+            all_of(*(ratio.near(1, 0.1) for ratio in ratios.values())),
+            ratios,
+        ),
+        Claim(
+            f"N = {min(games)} and {max(games)} share one volatility curve, within 10% on average",
+            collapse.near(0, 0.1),
+            {"mean log ratio": collapse},
+        ),
+        Claim(
+            "Well below alpha_c nothing is predictable, and herds do worse than coin flipping",
+            all_of(explained.near(0, 0.01), herding.above(0.25)),
+            {"predictability / volatility": explained, "volatility at the least alpha": herding},
+        ),
+        Claim(
+            f"The volatility is least near alpha_c = {theory.critical_alpha():.4f}",
+            all_of((left - lowest).above(0), (right - lowest).above(0)),
+            dip,
+        ),
+    ]
+
+
+if __name__ == "__main__":
+    main(__spec__.name)
