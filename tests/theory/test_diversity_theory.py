@@ -8,6 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+import minority_env as mg
+from minority_agents import DiverseBias
 from minority_env import theory
 
 N = 127
@@ -152,3 +154,14 @@ def test_other_bad_settings_are_refused():
         theory.many_waits_variance(128, 1)
     with pytest.raises(ValueError, match="samples"):
         theory.many_waits_variance(N, 1, samples=1)
+
+
+def test_a_large_game_follows_the_scaling_law_at_memory_two():
+    policy = DiverseBias(65_535, diversity=0.25)
+    sims = (mg.Simulation(policy, memory=2, seed=seed) for seed in range(300))
+    variances = np.array([mg.find_attractor(sim, actions=False).variance for sim in sims])
+    error = variances.std(ddof=1) / math.sqrt(len(variances))
+    # Kinetic sampling adds a fraction of about 7 / Delta, here 1.7%.
+    allowed = 4 * error + 7 / theory.step_size(policy.n, 0.25) * variances.mean()
+    assert abs(variances.mean() - theory.scaling_variance(0.25, memory=2)) < allowed
+    assert variances.mean() - theory.scaling_variance(0.25, memory=1) > 4 * error

@@ -1,0 +1,76 @@
+"""The diversity paper's scripts at a tiny size, against an independent simulation's values."""
+
+import numpy as np
+import pytest
+
+from examples import harness
+from examples.diversity import fig1, fig2, fig3
+from examples.diversity.games import game, preferences, score_path
+
+
+@pytest.fixture(scope="module")
+def out(tmp_path_factory):
+    return tmp_path_factory.mktemp("results")
+
+
+def measured(script, out):
+    report = harness.run(f"examples.diversity.{script}", "tiny", out, workers=1)[script]
+    assert (out / "diversity" / "tiny" / f"{script}.png").stat().st_size > 1000
+    return report.measured
+
+
+def meets(estimate, expected):
+    """Within about four standard errors: twice the reach of the 95% interval."""
+    return abs(estimate.value - expected) < estimate.high - estimate.low
+
+
+def test_fig1(out):
+    values = measured("fig1", out)
+    assert meets(values["game / scaling law, N = 2047"], 0.0551185 / 0.0464202)
+    assert meets(values["game / Eq. 8, N = 2047"], 0.000950648 / 0.000938711)
+    assert meets(values["game / many waits, N = 2047"], 1)
+    assert meets(values["N x variance, N = 127"], 0.00340193 * 127)
+    assert values["game / one wait, N = 127"].low > 1
+    assert values["share of period 4"].value > 0.98
+    assert values["samples left out for want of a cycle"] == 0
+
+
+def test_fig1_counts_the_samples_that_never_cycle(monkeypatch, tmp_path):
+    monkeypatch.setitem(fig1.PLANS, "tiny", ((127,), 4, 16))
+    monkeypatch.setattr(fig1, "game", lambda n, draws, seed: game(3, min(draws, 1023), seed))
+    values = measured("fig1", tmp_path)
+    assert 0.3 < values["samples left out for want of a cycle"] / values["samples"] < 0.8
+    assert np.isfinite(values["N x variance, N = 127"].value)
+
+
+def test_fig2(out):
+    values = measured("fig2", out)
+    for rho, arm, corner in (16, 0.385, 0.115), (65568, 0.44, 0.06):
+        for way, expected in zip(fig2.WAYS, (arm, arm, corner, corner), strict=True):
+            samples = fig2.PLANS["tiny"][1]
+            error = np.sqrt(expected * (1 - expected) / samples)
+            assert values[f"{way}, rho = {rho}"].value == pytest.approx(expected, abs=4 * error)
+    assert meets(values["agents at -1"], 0.594)
+    assert meets(values["agents at its neighbours"], 0.10)
+
+
+def test_fig3(out):
+    values, samples = measured("fig3", out), fig3.SAMPLES["tiny"]
+    for name, share in ("one fickle agent", 0.088), ("two fickle agents", 0.911):
+        assert abs(values[name] - share * samples) < 4 * np.sqrt(share * (1 - share) * samples)
+    assert values["share who wait"].low > 0.5
+    assert values["share of lone agents who do"].value == 1
+
+
+def test_mixed_population(out):
+    values = measured("mixed", out)
+    assert values["jump, rho = 0"].value > 10 * values["jump, rho = 1"].value > 10
+    assert 0.5 < values["jump, rho = 1e+06"].value < 2
+    assert 0.7 <= values["transition, rho = 0"].value <= 0.9
+
+
+def test_preferences_follow_from_the_score_path():
+    start, sim = game(127, 1023, seed=0), game(127, 1023, seed=0)
+    k = score_path(sim.record(50))[-1]
+    scores = sim.cohorts[0].scores
+    np.testing.assert_array_equal(preferences(start.cohorts[0], k), scores[:, 0] - scores[:, 1])
