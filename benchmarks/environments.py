@@ -3,14 +3,16 @@
 Our environments keep statistics and reset every 1,000 rounds. The plain ones do neither.
 """
 
+from functools import partial
+
 import gymnasium
 import numpy as np
 from pettingzoo.utils import parallel_to_aec
-from plain_environments import PlainParallel, PlainSeat, PlainVector
-from timing import peak_bytes, report, seconds
 
 import minority_env as mg
 from minority_agents import Classical, mixed_population
+from plain_environments import PlainParallel, PlainSeat, PlainVector
+from timing import peak_bytes, report, seconds
 
 EVERYTHING = "history", "last_action", "last_reward", "agent_id"
 SHARES = 0.0, 0.25, 0.5, 0.75, 1.0
@@ -94,7 +96,7 @@ def backgrounds():
             for _ in range(burn_in):
                 step()
             ours += seconds(step, repeats=3) / len(SHARES)
-            run = seconds(lambda simulation=simulation: simulation.run(10_000), repeats=3)
+            run = seconds(partial(simulation.run, 10_000), repeats=3)
             fused += run / 10_000 * games / len(SHARES)
         case = f"vector_env, {games} x ({seats} + {n - seats} mixed)"
         report(case, ours, fused, "the fused loop, as many rounds", peak_bytes(step))
@@ -108,7 +110,7 @@ def single_seat():
         compare(
             f"MinorityGame-v0, {others} classical",
             lambda env=env: env.step(1)[3] and env.reset(),
-            lambda plain=plain: plain.step(1),
+            partial(plain.step, 1),
             "plain NumPy",
         )
 
@@ -126,12 +128,46 @@ def stable_baselines():
         compare(f"sb3.make_vec_env, {games} x {n}", *steps, "parallel_env through SuperSuit")
 
 
+def trained_cohort():
+    from stable_baselines3 import PPO
+
+    for n in 31, 1001:
+        env = mg.sb3.make_vec_env(1, n, observe=EVERYTHING, seed=0)
+        model, observations = PPO("MlpPolicy", env, device="cpu"), env.reset()
+        compare(
+            f"sb3.Trained, 100 rounds, n={n}",
+            partial(mg.Simulation(mg.sb3.Trained(n, model), seed=0).run, 100),
+            partial(predict_and_step, model, PlainVector(1, n, own=True), observations),
+            "model.predict and plain NumPy",
+        )
+
+
+def predict_and_step(model, env, observations):
+    for _ in range(100):
+        observations, *_ = env.step(model.predict(observations)[0])
+
+
+def resets_and_frames():
+    env = mg.vector_env(64, 301, background=mixed_population(290, 0.5))
+    drawn = mg.vector_env(1, 301, render_mode="rgb_array")
+    drawn.reset(seed=0)
+    step = array_step(drawn, 301)
+    for case, call in {
+        "vector_env.reset, 64 new backgrounds": partial(env.reset, seed=0),
+        "vector_env.reset, 64 kept backgrounds": env.reset,
+        "vector_env, 1 x 301, a step and its picture": lambda: (step(), drawn.render()),
+    }.items():
+        report(case, seconds(call), None, "", peak_bytes(call))
+
+
 def main():
     pettingzoo()
     vector()
     backgrounds()
     single_seat()
+    resets_and_frames()
     stable_baselines()
+    trained_cohort()
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ def train(n, steps, seed, games=8, callback=None):
     return model.learn(steps, callback=callback)
 
 
-def experiment(seed, n=31, steps=400_000, games=8):
+def experiment(seed, n=31, steps=800_000, games=8):
     """Train a shared PPO network, then measure it in a new game."""
     callback = VolatilityCallback(every=32)
     model = train(n, steps, seed, games, callback)
@@ -48,7 +48,7 @@ def plot(results):
     volatility.set(ylabel="volatility")
     spread.plot(thousands, history["reward_spread"], label="PPO, while training")
     plots.benchmark(spread, results["every"] ** -0.5)
-    spread.set(ylabel=f"spread of mean rewards over {results['every']} rounds")
+    spread.set(ylabel=f"reward spread ({results['every']} rounds)")
     for axes in volatility, spread:
         axes.set(xlabel="agent steps (thousands)", ylim=(0, None))
         plots.legend(axes)

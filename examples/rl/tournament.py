@@ -50,7 +50,7 @@ def mean_and_error(samples):
     return np.mean(samples, axis=0), np.std(samples, axis=0, ddof=1) / np.sqrt(len(samples))
 
 
-def experiment(seed, n=31, steps=400_000, games=8, rounds=20_000, runs=10):
+def experiment(seed, n=31, steps=800_000, games=8, rounds=20_000, runs=10):
     """Each policy plays alone for its volatility, and then all share a game for their rewards."""
     model = train(n, steps, seed, games)
     teams = {

@@ -1,19 +1,26 @@
 """Reads actions in the forms that RL libraries send, and refuses all but 0 and 1."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 _NUMERIC = "biuf"
+_MAPPINGS = dict, Mapping  # the first is far quicker to recognise
+
+
+def _as_array(actions: Any) -> NDArray[Any]:
+    try:
+        return np.asarray(actions)
+    except ValueError:
+        raise ValueError("each action must be one number, 0 or 1, not a sequence") from None
 
 
 def one_action(who: str, action: Any) -> int:
     """`action` as the int 0 or 1."""
     if not isinstance(action, int | np.integer):
-        array = np.asarray(action)
+        array = _as_array(action)
         if array.dtype.kind not in _NUMERIC:
             raise TypeError(f"the action of {who} must be the number 0 or 1, not {action!r}")
         if array.ndim:
@@ -28,7 +35,7 @@ def one_action(who: str, action: Any) -> int:
 
 def from_dict(actions: Mapping[str, Any], agents: list[str]) -> NDArray[np.int64]:
     """The actions of `agents`, in their order."""
-    if not isinstance(actions, Mapping):
+    if not isinstance(actions, _MAPPINGS):
         raise TypeError(
             f"actions must be a dict from each agent to 0 or 1, not a {type(actions).__name__}"
         )
@@ -45,9 +52,11 @@ def from_dict(actions: Mapping[str, Any], agents: list[str]) -> NDArray[np.int64
         known = set(agents)
         stranger = next(agent for agent in actions if agent not in known)
         raise unknown_agent(stranger, agents)
-    with suppress(TypeError, ValueError):  # `bytes` reads integers of any type, and quickly
+    try:  # `bytes` reads integers of any type, and quickly
         if not (packed := bytes(chosen)).strip(b"\0\1"):
             return np.frombuffer(packed, np.uint8).astype(np.int64)
+    except (TypeError, ValueError):
+        pass
     return np.array(list(map(one_action, agents, chosen)), np.int64)
 
 
@@ -57,7 +66,7 @@ def unknown_agent(agent: object, agents: list[str]) -> ValueError:
 
 def from_array(actions: ArrayLike, count: int) -> NDArray[np.int64]:
     """`count` actions as contiguous integers. Compiled code checks their range more quickly."""
-    array = np.asarray(actions)
+    array = _as_array(actions)
     if array.shape != (count,):
         raise ValueError(
             f"actions must have shape ({count},), one for each controlled seat of each game, "

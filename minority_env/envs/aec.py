@@ -11,7 +11,7 @@ from minority_env.envs.named import NamedSeats
 from minority_env.envs.observations import Observations
 
 
-class AECGame(NamedSeats, AECEnv[str, Observations, Any]):
+class AECGame(NamedSeats, AECEnv[str, Observations, Any]):  # type: ignore[override]
     """`parallel_env`'s game, with the same arguments, asking the agents one at a time.
 
     No agent sees another's choice until the last has chosen and the round is played.

@@ -209,7 +209,7 @@ class Games:
     def require_playing(self) -> None:
         if not self.playing:
             self.started()
-            raise RuntimeError("the episode is over: call reset() to start another")
+            raise RuntimeError("the episode is over, or a step of it failed: call reset()")
 
     def step(self, actions: NDArray[np.int64]) -> tuple[Observations, NDArray[np.float64]]:
         """Play a round and return the observations and rewards. `playing` ends with the episode.

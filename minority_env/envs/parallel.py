@@ -14,7 +14,7 @@ from minority_env.envs.observations import Observations
 Infos: TypeAlias = dict[str, dict[str, Any]]
 
 
-class ParallelGame(NamedSeats, ParallelEnv[str, Observations, Any]):
+class ParallelGame(NamedSeats, ParallelEnv[str, Observations, Any]):  # type: ignore[override]
     """The Minority Game for `n` agents, who all choose a side at once.
 
     Actions: `Discrete(2)`, the side to join.

@@ -58,7 +58,7 @@ class VectorGames(ManyGames, VectorEnv[Observations, Any, NDArray[Any]]):
         self, actions: ArrayLike
     ) -> tuple[Observations, NDArray[np.float64], Flags, Flags, dict[str, Any]]:
         """Play a round of every game, given `num_envs` actions."""
-        size = self.num_envs
+        size = self._games.size
         chosen = from_array(actions, size)
         if self._truncated:
             check_each(chosen)

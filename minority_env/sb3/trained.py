@@ -119,9 +119,10 @@ class Trained(Policy):
         if isinstance(network, ActorCriticPolicy) and not self.deterministic:
             with torch.no_grad():
                 choice = network.get_distribution(torch.as_tensor(observations))
-                return np.exp(choice.log_prob(torch.ones(len(observations))).numpy(), dtype=float)
+                chances = choice.log_prob(torch.ones(len(observations))).exp()
+            return np.asarray(chances.numpy(), float)
         best, _ = network.predict(observations, deterministic=True)
-        return (1 - self._exploration) * best + self._exploration / 2
+        return np.where(best, 1 - self._exploration / 2, self._exploration / 2)
 
 
 class TrainedCohort:

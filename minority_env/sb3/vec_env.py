@@ -75,7 +75,7 @@ class GamesVecEnv(ManyGames, VecEnv):
         return observations
 
     def step_async(self, actions: NDArray[Any]) -> None:
-        self._actions = from_array(actions, self.num_envs)
+        self._actions = from_array(actions, self._games.size)
 
     def step_wait(self) -> VecEnvStepReturn:
         actions, self._actions = self._actions, None

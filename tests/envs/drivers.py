@@ -1,0 +1,130 @@
+"""Plays every kind of environment through one interface, so that one test can hold them all."""
+
+import gymnasium
+import numpy as np
+import pytest
+
+import minority_env as mg
+
+EVERYTHING = "history", "last_action", "last_reward", "agent_id"
+
+
+class Parallel:
+    def __init__(self, n, **settings):
+        self.env = mg.parallel_env(n, **settings)
+
+    def reset(self, seed=None):
+        return np.array(list(self.env.reset(seed=seed)[0].values()))
+
+    def step(self, actions):
+        """(observations, rewards, the first seat's info if the episode was truncated)."""
+        results = self.env.step(dict(zip(self.env.possible_agents, actions, strict=True)))
+        observations, rewards, terminations, truncations, infos = (
+            list(result.values()) for result in results
+        )
+        return _outcome(observations, rewards, terminations, truncations, infos[0])
+
+    def statistics(self):
+        return self.env.statistics()
+
+    def cohorts(self):
+        return self.env.cohorts
+
+    def render(self):
+        return self.env.render()
+
+
+class AEC(Parallel):
+    def __init__(self, n, **settings):
+        self.env = mg.env(n, **settings)
+
+    def reset(self, seed=None):
+        self.env.reset(seed=seed)
+        return np.array([self.env.observe(agent) for agent in self.env.agents])
+
+    def step(self, actions):
+        env = self.env
+        for action in actions:
+            env.step(action)
+        results = (
+            [env.observe(agent) for agent in env.agents],
+            *(list(each.values()) for each in (env.rewards, env.terminations, env.truncations)),
+            env.infos["agent_0"],
+        )
+        while env.agents and env.last()[3]:
+            env.step(None)
+        return _outcome(*results)
+
+
+class Single(Parallel):
+    def __init__(self, n, **settings):
+        self.env = gymnasium.make("MinorityGame-v0", n=n, **settings).unwrapped
+
+    def reset(self, seed=None):
+        return self.env.reset(seed=seed)[0][None]
+
+    def step(self, actions):
+        *results, info = self.env.step(*actions)
+        return _outcome(*([result] for result in results), info)
+
+
+class Vector(Parallel):
+    def __init__(self, n, **settings):
+        self.env = mg.vector_env(1, n, **settings)
+
+    def reset(self, seed=None):
+        return self.env.reset(seed=seed)[0]
+
+    def step(self, actions):
+        *results, info = self.env.step(actions)
+        return _outcome(*results, {name: values[0] for name, values in info.items()})
+
+    def statistics(self):
+        return self.env.statistics()[0]
+
+    def cohorts(self):
+        return self.env.cohorts[0]
+
+    def render(self):
+        return (self.env.render() or [None])[0]
+
+
+class SB3(Vector):
+    """It resets itself when an episode ends, so the next unseeded `reset` only reports that."""
+
+    def __init__(self, n, **settings):
+        pytest.importorskip("stable_baselines3")
+        self.env, self.opening = mg.sb3.make_vec_env(1, n, **settings), None
+
+    def reset(self, seed=None):
+        opening, self.opening = self.opening, None
+        if seed is not None:
+            self.env.seed(seed)
+        return self.env.reset() if seed is not None or opening is None else opening
+
+    def step(self, actions):
+        observations, rewards, dones, infos = self.env.step(actions)
+        self.opening = observations if dones.all() else None
+        if dones.all():
+            observations = [info["terminal_observation"] for info in infos]
+        truncations = [info.get("TimeLimit.truncated", False) for info in infos]
+        return _outcome(observations, rewards, dones != truncations, truncations, infos[0])
+
+    def render(self):
+        return self.env.render()
+
+
+def _outcome(observations, rewards, terminations, truncations, info):
+    assert not any(terminations)
+    assert all(truncations) == any(truncations) == bool(info)
+    return np.array(observations), np.array(rewards), info
+
+
+MANY_SEATS = Parallel, AEC, Vector, SB3
+EVERY = *MANY_SEATS, Single
+
+
+def play(driver, rounds, seed=0):
+    """Everything that the seats see in `rounds` rounds of seeded random play, as one list."""
+    actions = np.random.default_rng(seed).integers(2, size=(rounds, driver.env.seats))
+    return [np.column_stack(driver.step(row)[:2]).tolist() for row in actions]

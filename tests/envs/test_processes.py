@@ -1,0 +1,107 @@
+"""Importing, and stepping in other threads and processes."""
+
+import multiprocessing
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from operator import methodcaller
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+from numpy.testing import assert_equal
+
+import minority_env as mg
+from envs.drivers import Vector, play
+from minority_agents import Classical, QLearning
+
+BACKGROUND = Classical(10), QLearning(10)
+
+
+def python(code, **options):
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+def test_it_imports_without_compiling_and_plays_with_no_writable_cache(tmp_path):
+    # A file where each cache folder would go stops even root, as a read-only mode would not.
+    package = tmp_path / "minority_env"
+    shutil.copytree(Path(mg.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
+    for folder in package.glob("**/"):
+        (folder / "__pycache__").touch()
+    (blocked := tmp_path / "blocked").touch()
+    homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
+    code = """
+import sys
+from numba.core import event
+with event.install_recorder("numba:compile") as compiles:
+    import minority_env as mg
+assert not compiles.buffer and "torch" not in sys.modules
+env = mg.vector_env(1, 3)
+env.reset()
+print(mg.__file__, env.step([1, 0, 0])[1].tolist())
+"""
+    printed = python(code, cwd=tmp_path, env=os.environ | homes)
+    assert printed == f"{package / '__init__.py'} [1.0, -1.0, -1.0]"
+    assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_gymnasium_imports_the_package_and_a_missing_extra_is_named():
+    code = """
+import sys, gymnasium
+sys.modules["stable_baselines3"] = None
+gymnasium.make("minority_env:MinorityGame-v0", n=3).reset()
+try:
+    import minority_env.sb3
+except ImportError as error:
+    print(error)
+"""
+    assert "minority-env[sb3]" in python(code)
+
+
+@pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+def test_stepping_forking_and_stepping_again():
+    driver = Vector(23, background=BACKGROUND)
+    driver.reset(seed=0)
+    play(driver, 10)
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe()
+    child = context.Process(target=lambda: sender.send(play(driver, 20)))
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
+    assert receiver.recv() == play(driver, 20)
+
+
+def test_an_env_in_mid_episode_plays_on_in_a_spawned_process():
+    env = mg.vector_env(8, 23, background=BACKGROUND)
+    env.reset(seed=0)
+    step = methodcaller("step", np.arange(24) % 2)
+    step(env)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        assert_equal(pool.submit(step, env).result(), step(env))
+
+
+@pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+def test_gymnasiums_worker_processes_play_the_same_games():
+    workers = gymnasium.make_vec("MinorityGame-v0", 2, "async", n=21, max_cycles=5)
+    native = gymnasium.make_vec("MinorityGame-v0", 2, n=21, max_cycles=5)
+    assert_equal(workers.reset(seed=0), native.reset(seed=0))
+    for _ in range(12):
+        assert_equal(workers.step([0, 1]), native.step([0, 1]))
+    workers.close()
+
+
+def test_envs_on_separate_threads_do_not_meet():
+    def episode(seed):
+        driver = Vector(23, background=BACKGROUND)
+        driver.reset(seed)
+        return play(driver, 300)
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(episode, range(4))) == list(map(episode, range(4)))
