@@ -33,7 +33,8 @@ def draw_run(sim: Simulation, stats: Statistics, names: Sequence[str], path: Pat
     total.axhspan(*chance, color=plots.GREY, alpha=0.2, lw=0, label="coin flipping, \u00b11 s.d.")
     total.plot(trace.attendance, color=plots.BLACK, linewidth=1, label="everyone")
     plots.benchmark(total, game.capacity, "capacity")
-    labels, heights, colors = ["everyone"], [stats.volatility], [plots.BLACK]
+    labels, colors = ["coin flipping", "everyone"], [plots.GREY, plots.BLACK]
+    heights = [reports.coin_flipping(game)["volatility"], stats.volatility]
     for cohort, name in enumerate(names):
         if sim.policies[cohort].n:
             labels.append(f"{_label(name)} ({sim.policies[cohort].n:,})")
@@ -42,17 +43,14 @@ def draw_run(sim: Simulation, stats: Statistics, names: Sequence[str], path: Pat
             colors.append(str(line.get_color()))
     for axes in total, by_cohort:
         axes.set(xlabel="round after the measurement", ylabel="attendance")
-        axes.margins(y=0.25)
-    positions = range(len(labels))
-    bars.bar_label(bars.barh(positions, heights, 0.6, color=colors), fmt="%.3g", padding=3)
-    level = reports.coin_flipping(game)["volatility"]
-    bars.axvline(level, color=plots.GREY, linestyle="--", linewidth=1, label="coin flipping")
-    bars.set(
-        xlabel="volatility", ylim=(len(labels) - 0.5, -1), yticks=positions, yticklabels=labels
-    )
+        low, high = axes.get_ylim()
+        axes.set_ylim(low, high + (high - low) / 4)  # room for the legend
+        plots.legend(axes, loc="upper right", ncols=2)
+    places = range(len(labels))
+    bars.bar_label(bars.barh(places, heights, 0.6, color=colors), fmt="%.3g", padding=3)
+    bars.set(xlabel="volatility", yticks=places, yticklabels=labels)
+    bars.invert_yaxis()
     bars.margins(x=0.2)
-    for axes in total, by_cohort, bars:
-        plots.legend(axes, loc="upper right", ncols=3)
     plots.save(figure, path)
 
 
@@ -65,6 +63,8 @@ def draw_sweep(data: "Dataset", measures: Sequence[str], against: str | None, pa
     against = against or max(reports.grid_axes(data), key=data.sizes.__getitem__, default="point")
     for name, axes in zip(measures, panels, strict=False):
         values = data[name] if against in data.dims else data[name].expand_dims(against)
+        if values[against].dtype.kind not in "iuf":
+            values = values.assign_coords({against: list(map(_label, values[against].to_numpy()))})
         _draw_lines(axes, values, against)
         if (level := _chance(data, name)) is not None:
             plots.benchmark(axes, level)

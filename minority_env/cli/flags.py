@@ -148,7 +148,7 @@ def _policy_flags(command: str, policies: list[str], arguments: list[str]) -> di
 
 
 def _cohort(policy: str, *words: str) -> dict[str, Any]:
-    known, found = (*scenario.SIZES, *scenario.setting_names(policy)), {}
+    known, found = (*scenario.SIZES, *scenario.setting_names(policy)), dict[str, Any]()
     for word in words:
         name, _, text = word.partition("=") if "=" in word else ("n", "", word)
         if (name := name.replace("-", "_")) not in known:

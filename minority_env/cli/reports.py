@@ -130,7 +130,7 @@ def sweep_as_text(data: "Dataset", measures: Sequence[str]) -> str:
 
 
 def _means(values: "DataArray") -> str:
-    from minority_env.plots import mean_and_error
+    from minority_env.plots import mean_and_error  # `run` starts sooner without matplotlib
 
     mean, error = mean_and_error(values)
     labels = itertools.product(*(values[dim].to_numpy().tolist() for dim in mean.dims))

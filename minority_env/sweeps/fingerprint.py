@@ -1,6 +1,7 @@
 """Describes an experiment in JSON, as far as that can be done without running it."""
 
 import dataclasses
+import dis
 import functools
 import hashlib
 import inspect
@@ -17,6 +18,7 @@ import numpy as np
 from minority_env.sweeps.grid import plain
 
 _DEPTH = 5
+_REACH = 20
 _MOST_ITEMS = 1000
 
 
@@ -25,9 +27,12 @@ def _digest(content: object) -> str:
     return "#" + hashlib.sha256(data).hexdigest()[:16]
 
 
+def _unwrapped(definition: Any) -> Any:
+    return _unwrapped(definition.func) if isinstance(definition, functools.partial) else definition
+
+
 def name_of(definition: Any) -> str:
-    while isinstance(definition, functools.partial):
-        definition = definition.func
+    definition = _unwrapped(definition)
     return str(getattr(definition, "__qualname__", type(definition).__qualname__))
 
 
@@ -61,56 +66,71 @@ def fingerprint(experiment: Callable[..., Any], settings: Mapping[str, Any]) -> 
     count by the source file that defines them. Only numbers are kept legible, since a string
     that the code reads may be a secret.
     """
-    found: dict[str, Any] = {}
-    seen: set[int] = set()
-    home = None
+    survey = _Survey(getattr(_unwrapped(experiment), "__module__", None))
+    for name, value in ("the experiment", experiment), *settings.items():
+        survey.visit(name, value, _REACH)
+    return survey.found
 
-    def visit(name: str, value: Any) -> None:
-        nonlocal home
-        if isinstance(value, functools.partial):
-            for key, argument in (*enumerate(value.args), *value.keywords.items()):
-                visit(f"argument {key}", argument)
-            visit(name, value.func)
-        elif isinstance(value, MethodType):
-            visit(name, value.__func__)
-            visit(f"the object of {name}", value.__self__)
-        elif isinstance(value, FunctionType | type | ModuleType):
-            home = home or value.__module__
-            if id(value) not in seen:
-                seen.add(id(value))
-                visit_definition(value)
-        elif isinstance(value, bool | int | float | np.number):
-            found.setdefault(name, describe(value))
-        # What starts empty is a log or a cache that runs fill, not a setting.
-        elif not (isinstance(value, list | dict) and not value):
-            found.setdefault(name, _digest(describe(value)))
-            if home is None or type(value).__module__ == home:
-                visit(name, type(value))
 
-    def visit_definition(definition: Any) -> None:
-        if getattr(definition, "__module__", None) != home:
+class _Survey:
+    def __init__(self, home: str | None) -> None:
+        self.found: dict[str, Any] = {}
+        self._home = home
+        self._seen: dict[int, object] = {}  # holds the objects, so that no id is used again
+
+    def visit(self, name: str, value: Any, reach: int) -> None:
+        if isinstance(value, bool | int | float | np.number):
+            self._note(name, describe(value))
+        elif isinstance(value, list | dict) and not value:
+            pass  # what starts empty is a log or a cache that runs fill, not a setting
+        elif value is None or isinstance(value, str):
+            self._note(name, _digest(value))
+        elif reach and id(value) not in self._seen:
+            self._seen[id(value)] = value
+            if (summary := self._summary(name, value)) is not None:
+                self._note(*summary)
+            for part in self._parts(name, value):
+                self.visit(*part, reach - 1)
+
+    def _note(self, name: str, description: Any) -> None:
+        while self.found.setdefault(name, description) != description:
+            name += "'"
+
+    def _summary(self, name: str, value: Any) -> tuple[str, str] | None:
+        if not isinstance(value, FunctionType | type | ModuleType):
+            return name, _digest(describe(value))
+        if getattr(value, "__module__", None) != self._home:
             with suppress(TypeError, OSError):  # built in, or typed at a prompt
-                source = Path(inspect.getfile(definition))
-                if source.suffix == ".py":
-                    found[f"the file {source.parent.name}/{source.name}"] = _digest(
-                        source.read_bytes()
-                    )
-        elif isinstance(definition, type):
-            for base in definition.__bases__:
-                visit(base.__name__, base)
-            for key, member in vars(definition).items():
-                if not key.startswith("_") or isinstance(member, FunctionType):
-                    visit(f"{definition.__name__}.{key}", member)
-        else:
-            key = f"the code of {definition.__qualname__}"
-            found[key] = _digest((found.get(key), _instructions(definition.__code__)))
-            for read in _reads(definition):
-                visit(*read)
+                if (file := Path(inspect.getfile(value))).suffix == ".py":
+                    return f"the file {file.parent.name}/{file.name}", _digest(file.read_bytes())
+        if isinstance(value, FunctionType):
+            return f"the code of {value.__qualname__}", _digest(_instructions(value.__code__))
+        return None
 
-    visit("the experiment", experiment)
-    for setting in settings.items():
-        visit(*setting)
-    return found
+    def _parts(self, name: str, value: Any) -> Iterator[tuple[str, Any]]:
+        ours = getattr(value, "__module__", None) == self._home
+        if isinstance(value, FunctionType):
+            yield from _enclosed(value)
+            used = _globals_read(value.__code__) if ours else ()
+            yield from ((key, value.__globals__[key]) for key in used if key in value.__globals__)
+        elif isinstance(value, functools.partial):
+            yield name, value.func
+            for key, argument in *enumerate(value.args), *value.keywords.items():
+                yield f"the argument {key}", argument
+        elif isinstance(value, MethodType):
+            yield from ((name, value.__func__), ("self", value.__self__))
+        elif isinstance(value, Mapping | list | tuple):
+            items = value.values() if isinstance(value, Mapping) else value
+            for item in itertools.islice(items, _MOST_ITEMS):
+                if not isinstance(item, str | int | float | None):  # the summary has those
+                    yield f"an item of {name}", item
+        elif not isinstance(value, ModuleType):
+            kinds = value.__bases__ if isinstance(value, type) else [type(value)]
+            yield from ((name, kind) for kind in kinds)
+            members = getattr(value, "__dict__", {}) if ours else {}
+            for key, member in members.items():
+                if not key.startswith("__") or isinstance(member, FunctionType):
+                    yield f"{name_of(value)}.{key}", getattr(member, "__func__", member)
 
 
 def _instructions(code: object) -> object:
@@ -122,8 +142,8 @@ def _instructions(code: object) -> object:
     return code
 
 
-def _reads(function: FunctionType) -> Iterator[tuple[str, Any]]:
-    """The defaults, enclosed variables and globals of `function`."""
+def _enclosed(function: FunctionType) -> Iterator[tuple[str, Any]]:
+    """The defaults of `function`, and the variables that it has captured."""
     code = function.__code__
     names = reversed(code.co_varnames[: code.co_argcount])
     yield from zip(names, reversed(function.__defaults__ or ()), strict=False)
@@ -131,16 +151,14 @@ def _reads(function: FunctionType) -> Iterator[tuple[str, Any]]:
     for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
         with suppress(ValueError):  # not yet assigned
             yield name, cell.cell_contents
-    for name in global_names(code):
-        if name in function.__globals__:
-            yield name, function.__globals__[name]
 
 
-def global_names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from global_names(constant)
+def _globals_read(code: CodeType) -> Iterator[str]:
+    for instruction in dis.get_instructions(code):
+        if instruction.opname == "LOAD_GLOBAL":
+            yield instruction.argval
+        elif isinstance(instruction.argval, CodeType):
+            yield from _globals_read(instruction.argval)
 
 
 def differences(then: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:

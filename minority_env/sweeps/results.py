@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 NUMBER_KINDS = "biuf"
 
+_BYTES_A_RUN = 40  # its place, its seed, and one number both packed and in the dataset
+
 
 class Field(NamedTuple):
     """One named scalar or array in a result."""
@@ -115,7 +117,10 @@ class Table:
 
     def __init__(self, grid: Grid) -> None:
         self.grid = grid
-        self.done = np.zeros(grid.size, bool)
+        with checks.allocating(
+            grid.size * _BYTES_A_RUN, f"a sweep of {grid.size:,} runs", "use fewer values or runs"
+        ):
+            self.done = np.zeros(grid.size, bool)
         self.count = 0
         self._groups: dict[Layout, tuple[array[int], bytearray]] = {}
         self._dims: dict[str, tuple[str, ...]] = {}

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from minority_env.sweeps.execution import Fault, Workers
+from minority_env.sweeps.experiment import Fault
 from minority_env.sweeps.fingerprint import differences
 from minority_env.sweeps.grid import Grid, Run, is_numeric
 from minority_env.sweeps.results import Result, Table
 from minority_env.sweeps.store import Store
+from minority_env.sweeps.workers import Workers
 
 MOST_REPLAYS = 128
 
@@ -39,18 +40,19 @@ def fill(table: Table, store: Store) -> None:
 def resume(
     store: Store,
     header: dict[str, Any],
-    grid: Grid,
+    table: Table,
     workers: Workers,
     replays: int | None,
     progress: bool,
 ) -> dict[str, Any]:
-    """Return the header that covers the stored sweep and this one, or refuse to join them."""
+    """Fill `table` from the store, and return the header that covers both. Or refuse to."""
     stored = store.header()
     if stored is None or not (first_runs := store.first_runs()):
         return header
     _compare_headers(store, stored, header)
     older = stored_grid(store, stored)
-    joined = grid.joined(older)
+    joined = table.grid.joined(older)
+    fill(table, store)
     changes = differences(
         {"minority-env": stored["version"], **stored["fingerprint"]},
         {"minority-env": header["version"], **header["fingerprint"]},
@@ -59,9 +61,13 @@ def resume(
         varied = sum(len(values) > 1 for values in older.axes.values())
         replays = MOST_REPLAYS if changes else 2 * varied + 1
     with store.parsing():
-        ids = {older.find(label): run_id for label, run_id in first_runs.items()}
+        ids = {
+            point: run_id
+            for label, run_id in first_runs.items()
+            if (point := older.find(label)) is not None
+        }
         expected = {}
-        for point in _spread(older, sorted(ids), replays):  # type: ignore[arg-type]
+        for point in _spread(older, sorted(ids), replays):
             ((label, number, result),) = store.runs(ids[point], ids[point])
             expected[label] = older.run(point, number), result
     _replay(store, expected, workers, changes, progress)

@@ -4,15 +4,16 @@ import sys
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import BrokenExecutor
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tqdm import tqdm
 
-from minority_env.sweeps.execution import Fault, Workers
+from minority_env.sweeps.experiment import Fault
 from minority_env.sweeps.grid import Run, Value
 from minority_env.sweeps.results import Result, Table
 from minority_env.sweeps.store import Store
+from minority_env.sweeps.workers import Workers
 
 if TYPE_CHECKING:
     import xarray
@@ -132,9 +133,9 @@ class Session:
         return error
 
     def _ending(self, kind: type[_Unfinished], cause: str) -> Any:
-        table, attrs = self._table, self._attrs
+        table = self._table
         kept = "" if self._store is None else f", and are kept in {self._store.path}"
         ending = kind(f"{cause}. {table.count:,} of {table.grid.size:,} runs finished{kept}")
         ending.add_note("This exception's .data holds the runs that finished.")
-        ending.assemble = lambda: table.dataset(attrs)
+        ending.assemble = partial(table.dataset, self._attrs)
         return ending

@@ -65,9 +65,12 @@ class Store:
         with self.parsing():
             rows = self._database.execute("SELECT key, value FROM sweep").fetchall()
             header = {key: json.loads(value) for key, value in rows}
-            if header and not all(isinstance(header[key], kind) for key, kind in _HEADER.items()):
-                raise TypeError("a wrong type in the sweep table")
-        return header or None
+            if not header and not self.first_runs():
+                return None
+            for key, kind in _HEADER.items():
+                if not isinstance(header.get(key), kind):
+                    raise TypeError(f"its {key} entry is missing or malformed")
+        return header
 
     def first_runs(self) -> dict[str, int]:
         """The id of the first run stored for each point."""

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 from minority_env.core import checks
 from minority_env.sweeps import resuming
-from minority_env.sweeps.execution import Experiment, Workers
+from minority_env.sweeps.experiment import Experiment
 from minority_env.sweeps.fingerprint import describe, fingerprint, name_of
 from minority_env.sweeps.grid import Grid
 from minority_env.sweeps.results import Table
 from minority_env.sweeps.session import Session
 from minority_env.sweeps.store import reading, writing
+from minority_env.sweeps.workers import Workers
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -76,8 +77,7 @@ def sweep(
     with nullcontext() if store is None else writing(store) as opened:
         if opened is not None:
             header["fingerprint"] = fingerprint(experiment, settings)
-            opened.begin(resuming.resume(opened, header, table.grid, pool, replays, progress))
-            resuming.fill(table, opened)
+            opened.begin(resuming.resume(opened, header, table, pool, replays, progress))
         Session(table, opened, _attrs(header)).complete(pool, progress)
     return table.dataset(_attrs(header))
 

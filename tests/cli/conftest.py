@@ -1,0 +1,36 @@
+import shlex
+from typing import NamedTuple
+
+import pytest
+
+from minority_env.cli import main
+
+
+class Ending(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Carry out a command line in `tmp_path`."""
+    monkeypatch.chdir(tmp_path)
+    return lambda line: Ending(main(shlex.split(line)), *capsys.readouterr())
+
+
+@pytest.fixture
+def refusal(command, monkeypatch):
+    """The one line that a bad command gets, before any round is played."""
+
+    def refuse(line):
+        with monkeypatch.context() as patch:
+            patch.setattr("minority_env.Simulation.run", lambda *_, **__: pytest.fail("it played"))
+            status, out, err = command(line)
+        assert status in (1, 2)
+        assert out == ""
+        assert err.startswith("minority-env: error: ")
+        assert err.count("\n") == 1
+        return err
+
+    return refuse

@@ -1,0 +1,63 @@
+from argparse import ArgumentTypeError
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from minority_env.cli.values import Axis, setting
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [("3", 3), ("2e7", 20_000_000), ("2.5e3", 2500), ("1_000", 1000), ("2.0", 2.0), ("1e-2", 0.01),
+     ("1e300", 1e300), ("None", None), ("true", True), ("linear", "linear"), ("[1,0.5]", [1, 0.5])],
+)  # fmt: skip
+def test_one_value(text, value):
+    assert (setting(text), type(setting(text))) == (value, type(value))
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("3,", [3]),
+        ("sign, linear", ["sign", "linear"]),
+        ("none,1", [None, 1]),
+        ("2:4", [2, 3, 4]),
+        ("0:0.3:0.1", [0.0, 0.1, 0.2, 0.3]),
+        ("0:1:0.4", [0.0, 0.4, 0.8]),
+        ("0.1:-0.1:-0.1", [0.1, 0.0, -0.1]),
+        ("1:1000:x10", [1, 10, 100, 1000]),
+        ("0.5:3:x2", [0.5, 1.0, 2.0]),
+        ("1,5:7", [1, 5, 6, 7]),
+    ],
+)
+def test_lists_and_ranges(text, values):
+    assert isinstance(setting(text), Axis)
+    assert repr(setting(text)) == repr(values)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1:",
+        "a:b",
+        "1:2:3:4",
+        "0:1:0",
+        "1:0",
+        "0:8:x2",
+        "1:8:x1",
+        "0:1:1e-9",
+        "0:inf",
+        "0:nan",
+        "[1",
+    ],
+)
+def test_malformed_values(text):
+    with pytest.raises(ArgumentTypeError):
+        setting(text)
+
+
+@given(st.integers(-50, 50), st.integers(0, 30), st.integers(1, 25))
+def test_a_range_holds_the_decimals_that_one_would_type(start, steps, step):
+    typed = [(start + count * step) / 100 for count in range(steps + 1)]
+    assert setting(f"{typed[0]}:{typed[-1]}:{step / 100}") == typed

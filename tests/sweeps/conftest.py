@@ -1,0 +1,30 @@
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+
+@pytest.fixture
+def store(tmp_path):
+    return tmp_path / "sweep.db"
+
+
+@pytest.fixture
+def start_script(tmp_path):
+    """Start Python on some source in `tmp_path`, and kill it at the end if it is still there."""
+    processes = []
+
+    def start(source):
+        script = tmp_path / f"script_{len(processes)}.py"
+        script.write_text("import minority_env as mg\n" + textwrap.dedent(source))
+        pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
+        processes.append(
+            subprocess.Popen([sys.executable, script.name], cwd=tmp_path, text=True, **pipes)
+        )
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.communicate()

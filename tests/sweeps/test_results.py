@@ -1,0 +1,134 @@
+import json
+from functools import partial
+from importlib.metadata import version
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+import xarray as xr
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
+
+import minority_env as mg
+from minority_agents import mixed_population
+from minority_env.sweeps import SweepError
+
+sweep = partial(mg.sweep, progress=False)
+
+
+def game(f_c, memory, seed, rounds=300):
+    return mg.Simulation(mixed_population(21, f_c), memory=memory, seed=seed).run(rounds)
+
+
+def test_each_cell_holds_the_statistics_of_its_own_game():
+    data = sweep(game, {"f_c": [0.0, 0.5], "memory": [2, 3]}, runs=2)
+    assert data.correlation.dims == ("f_c", "memory", "run", "cohort", "other_cohort")
+    for index in np.ndindex(data.seed.shape):
+        cell = data.isel(dict(zip(data.seed.dims, index, strict=True)))
+        stats = game(cell.f_c.item(), cell.memory.item(), cell.seed.item())
+        cell = cell.isel(state=slice(stats.game.states))
+        for name, value in stats.as_dict().items():
+            np.testing.assert_array_equal(cell[name], value)
+    assert data.state_probability.sel(memory=2, state=slice(4, None)).isnull().all()
+
+
+def test_provenance_and_seeds_survive_netcdf(tmp_path):
+    data = sweep(game, {"f_c": [0.5], "memory": [2]}, runs=2, seed=2**40, settings={"rounds": 50})
+    data.to_netcdf(tmp_path / "data.nc", engine="scipy")
+    read = xr.load_dataset(tmp_path / "data.nc")
+    xr.testing.assert_identical(read, data)
+    assert json.loads(read.attrs["settings"]) == {"rounds": 50}
+    assert int(read.attrs["seed"]) == 2**40
+    assert (read.attrs["experiment"], read.attrs["version"]) == ("game", version("minority-env"))
+
+
+def test_arrays_can_name_their_axes():
+    def experiment(seed):
+        return {
+            "pair": ("agent", [1, 2]),
+            "table": (("agent", "side"), np.eye(2, 3)),
+            "labelled": xr.DataArray([1, 2, 3], dims="side"),
+            "unnamed": (5, 6),
+            "cohort_reward": [0.5],
+        }
+
+    assert {name: value.dims[1:] for name, value in sweep(experiment, {}).items()} == {
+        "pair": ("agent",),
+        "table": ("agent", "side"),
+        "labelled": ("side",),
+        "unnamed": ("unnamed_axis_0",),
+        "cohort_reward": ("cohort",),
+    }
+
+
+def test_numbers_and_named_tuples_are_results_too():
+    class Pair(NamedTuple):
+        low: int
+        high: int | None
+
+    assert sweep(lambda seed: 1.5, {}).value.item() == 1.5
+    data = sweep(lambda seed: Pair(1, None), {})
+    assert data.low.item() == 1
+    assert data.high.isnull().item()
+
+
+def test_types_are_kept_unless_there_are_gaps():
+    def experiment(x, seed):
+        return {"flag": x > 0, "count": x, "wide": x or 0.5} | ({"rare": 2**40 + 1} if x else {})
+
+    data = sweep(experiment, {"x": [0, 1]}).squeeze("run")
+    assert (data.flag.dtype, data["count"].dtype) == (bool, np.int64)
+    assert data.wide.values.tolist() == [0.5, 1]
+    np.testing.assert_array_equal(data.rare, [np.nan, 2**40 + 1])
+
+
+def test_a_result_that_repeats_a_coordinate_is_dropped():
+    data = sweep(lambda rounds, seed: game(0.5, 2, seed, rounds), {"rounds": [10, 20]})
+    assert data.rounds.values.tolist() == [10, 20]
+
+
+def test_a_reused_array_is_copied():
+    buffer = np.zeros(1)
+
+    def experiment(x, seed):
+        buffer[:] = x
+        return buffer
+
+    assert sweep(experiment, {"x": [1, 2]}, workers=1).value.values.ravel().tolist() == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("experiment", "cause"),
+    [
+        (lambda x, seed: None, "must return statistics"),
+        (lambda x, seed: {"a": "text"}, "real numbers"),
+        (lambda x, seed: {1: 1}, "must be strings"),
+        (lambda x, seed: {"a": ("i", np.eye(2))}, "needs 2 different axis names"),
+        (lambda x, seed: {"x": x + 1}, "'x' names two things"),
+        (lambda x, seed: {"a": ("run", [1])}, "'run' names two things"),
+        (lambda x, seed: {"a": ("b", [1]), "b": 1}, "'b' names two things"),
+        (lambda x, seed: {"a": np.zeros((2,) * x)}, "only their lengths may differ"),
+    ],
+)
+def test_a_result_that_fits_no_dataset_fails_its_run_and_is_not_stored(store, experiment, cause):
+    with pytest.raises(SweepError, match=cause) as caught:
+        sweep(experiment, {"x": [1, 2]}, store=store)
+    assert mg.load_sweep(store).identical(caught.value.data)
+
+
+@given(
+    st.data(),
+    arrays.boolean_dtypes() | arrays.integer_dtypes(sizes=(8, 16, 32)) | arrays.floating_dtypes(),
+    st.integers(0, 3),
+)
+def test_ragged_arrays_come_back_from_a_store(tmp_path_factory, source, dtype, ndim):
+    shapes = st.tuples(*[st.integers(0, 3)] * ndim)
+    sent = source.draw(st.lists(arrays.arrays(dtype, shapes), min_size=1, max_size=4))
+    store = tmp_path_factory.mktemp("arrays") / "sweep.db"
+    sweep(lambda x, seed: {"odd": True, "a": sent[x].T}, {"x": range(len(sent))}, store=store)
+    for original, cell in zip(sent, mg.load_sweep(store).a.values[:, 0], strict=True):
+        inside = np.zeros(cell.shape, bool)
+        inside[tuple(map(slice, original.T.shape))] = True
+        np.testing.assert_array_equal(np.asarray(cell)[inside], original.T.ravel())
+        assert np.isnan(np.asarray(cell)[~inside]).all()

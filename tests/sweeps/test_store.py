@@ -1,0 +1,198 @@
+import json
+import shutil
+import signal
+import sqlite3
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import minority_env as mg
+
+sweep = partial(mg.sweep, progress=False)
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
+
+
+def square(x, seed):
+    return {"square": x * x, "digits": ("place", [seed % 10, seed // 10 % 10])}
+
+
+def sql(path, statement):
+    with closing(sqlite3.connect(path, isolation_level=None)) as database:
+        return database.execute(statement).fetchall()
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+
+
+def assert_refused_untouched(path, cause):
+    before = contents(path.parent)
+    with pytest.raises(ValueError, match=cause):
+        mg.load_sweep(path)
+    with pytest.raises(ValueError, match=cause):
+        sweep(square, {"x": [1, 2]}, store=path)
+    assert contents(path.parent) == before
+
+
+def test_a_store_of_format_1_opens_and_resumes(store):
+    """Releases have written files like this one. Never regenerate it."""
+    shutil.copy(Path(__file__).with_name("format_1.sqlite"), store)
+    data = mg.load_sweep(store)
+    np.testing.assert_array_equal(data.square, [[0.25, 0.25], [4, 4], [9, np.nan]])
+    assert data.x.values.tolist() == [0.5, 2, 3]
+    assert (data.digits.sel(place=0, run=0) == data.seed.sel(run=0) % 10).all()
+    assert (data.attrs["seed"], data.attrs["version"]) == (11, "0.1.0")
+    grid = {"x": [0.5, 2, 3]}
+    resumed = sweep(square, grid, runs=2, seed=11, store=store)
+    assert resumed.equals(sweep(square, grid, runs=2, seed=11))
+
+
+def test_the_documented_format_can_be_read_with_sqlite_alone(store):
+    data = sweep(square, {"x": [3]}, store=store)
+    assert list(contents(store.parent)) == [store.name]
+    assert sql(store, "PRAGMA user_version") == [(1,)]
+    assert sql(store, "PRAGMA journal_mode") == [("delete",)]
+    query = "SELECT point, run, seed, fields, data FROM runs JOIN layouts ON layout = layouts.id"
+    ((point, run, seed, fields, blob),) = sql(store, query)
+    assert (json.loads(point), run, seed) == ({"x": 3}, 0, data.seed.item())
+    dtype = [(field["name"], field["dtype"], tuple(field["shape"])) for field in json.loads(fields)]
+    assert np.frombuffer(blob, dtype)["square"] == 9
+
+
+@pytest.mark.parametrize("name", ["a b?c#d%20.db", ":memory:", "r\u00e9sum\u00e9'; --.db"])
+def test_any_file_name_is_just_a_name(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    assert sweep(square, {"x": [1]}, store=name).identical(mg.load_sweep(name))
+    assert list(contents(tmp_path)) == [name]
+
+
+@pytest.mark.parametrize("text", [b"\n", b"x", b"f_c,volatility\n0.5,0.1\n" * 100])
+def test_a_text_file_is_refused(store, text):
+    store.write_bytes(text)
+    assert_refused_untouched(store, "not a minority-env store")
+
+
+def test_a_folder_is_refused(store):
+    store.mkdir()
+    assert_refused_untouched(store, "not a minority-env store")
+
+
+def test_another_database_is_refused_without_replaying_its_log(store, tmp_path_factory):
+    live = tmp_path_factory.mktemp("live") / store.name
+    with closing(sqlite3.connect(live, isolation_level=None)) as database:
+        database.executescript("PRAGMA journal_mode = WAL; CREATE TABLE runs (x)")
+        shutil.copytree(live.parent, store.parent, dirs_exist_ok=True)
+    assert_refused_untouched(store, "not a minority-env store")
+
+
+def test_a_newer_format_is_refused(store):
+    sweep(square, {"x": [1]}, store=store)
+    sql(store, "PRAGMA user_version = 2")
+    assert_refused_untouched(store, "format 2.*upgrade")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "DROP TABLE runs",
+        "DELETE FROM layouts",
+        "DELETE FROM sweep",
+        "DELETE FROM sweep WHERE key = 'grid'",
+        "UPDATE sweep SET value = '3' WHERE key = 'settings'",
+        "UPDATE runs SET data = x'00'",
+        "UPDATE runs SET run = -1",
+        "UPDATE runs SET point = '{}'",
+        "UPDATE layouts SET fields = replace(fields, '<i8', 'O')",
+    ],
+)
+def test_a_damaged_store_is_refused(store, damage):
+    sweep(square, {"x": [1]}, store=store)
+    sql(store, damage)
+    assert_refused_untouched(store, "is damaged")
+
+
+def test_a_store_that_was_cut_short_is_refused(store):
+    sweep(square, {"x": range(500)}, store=store)
+    store.write_bytes(store.read_bytes()[:20_000])
+    assert_refused_untouched(store, "is damaged")
+
+
+def test_missing_and_empty_files(store):
+    with pytest.raises(FileNotFoundError, match="no store"):
+        mg.load_sweep(store)
+    with pytest.raises(FileNotFoundError, match="no such folder"):
+        sweep(square, {"x": [1]}, store=store / "deeper.db")
+    assert not store.exists()
+    store.touch()
+    with pytest.raises(ValueError, match="no sweep yet"):
+        mg.load_sweep(store)
+    assert sweep(square, {"x": [2]}, store=store).square.item() == 4
+
+
+def test_a_running_sweep_can_be_read_but_not_joined(store, start_script):
+    reached, release = threading.Event(), threading.Event()
+
+    def experiment(x, seed):
+        if x == 2:
+            reached.set()
+            release.wait(60)
+        return square(x, seed)
+
+    with ThreadPoolExecutor() as background:
+        first = background.submit(sweep, experiment, {"x": range(4)}, store=store, workers=1)
+        try:
+            assert reached.wait(60)
+            np.testing.assert_array_equal(mg.load_sweep(store).square[:, 0], [0, 1, np.nan, np.nan])
+            with pytest.raises(BlockingIOError, match="another sweep"):
+                sweep(square, {"x": [9]}, store=store)
+            other = start_script("mg.sweep(lambda x, seed: 0, {'x': [9]}, store='sweep.db')")
+            assert "another sweep" in other.communicate()[1]
+        finally:
+            release.set()
+    assert first.result().identical(mg.load_sweep(store))
+    assert first.result().square.values.ravel().tolist() == [0, 1, 4, 9]
+
+
+@posix
+def test_a_kill_loses_no_finished_run(store, start_script):
+    process = start_script("""
+        import os, signal
+
+        def experiment(x, seed):
+            if x == 1500:
+                os.kill(os.getpid(), signal.SIGKILL)
+            return x * x
+
+        mg.sweep(experiment, {"x": range(2000)}, store="sweep.db", workers=1)
+    """)
+    assert process.wait() == -signal.SIGKILL
+    assert mg.load_sweep(store).value.count() == 1500
+    data = sweep(lambda x, seed: x * x, {"x": range(2000)}, store=store)
+    assert (data.value == data.x**2).all()
+    assert sql(store, "SELECT count(*) FROM runs") == [(2000,)]
+
+
+@posix
+def test_a_full_disk_stops_the_sweep_and_loses_no_stored_run(store, start_script):
+    process = start_script("""
+        import resource
+
+        def experiment(x, seed):
+            print(x)
+            return {"bulk": [x] * 1000}
+
+        sweep = mg.sweep
+        resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
+        sweep(experiment, {"x": range(100)}, store="sweep.db", workers=1)
+    """)
+    begun, complaint = process.communicate()
+    assert "OSError: cannot use sweep.db" in complaint
+    assert 0 < mg.load_sweep(store).attrs["finished_runs"] == len(begun.split()) - 1 < 99
+    data = sweep(lambda x, seed: {"bulk": [x] * 1000}, {"x": range(100)}, store=store)
+    assert (data.bulk == data.x).all()

@@ -1,0 +1,157 @@
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
+
+import joblib
+import numpy as np
+import pytest
+
+import minority_env as mg
+from minority_agents import CoinFlip, mixed_population
+from minority_env.sweeps import SweepError, SweepInterrupted
+
+sweep = partial(mg.sweep, progress=False)
+GRID = {"f_c": [0.0, 0.4, 1.0], "memory": [2, 3]}
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and POSIX signals")
+
+
+def closure(rounds=500):
+    return lambda f_c, memory, seed: mg.Simulation(
+        mixed_population(21, f_c), memory=memory, seed=seed
+    ).run(rounds)
+
+
+@pytest.fixture(scope="module")
+def serial():
+    return sweep(closure(), GRID, runs=3, workers=1)
+
+
+@pytest.fixture(params=["own threads", "executor"])
+def executor(request):
+    with ThreadPoolExecutor(2) as pool:
+        yield pool if request.param == "executor" else None
+
+
+@pytest.mark.parametrize("workers", [None, 1, 7])
+def test_results_do_not_depend_on_the_workers(serial, executor, workers):
+    assert sweep(closure(), GRID, runs=3, executor=executor, workers=workers).identical(serial)
+
+
+@pytest.mark.parametrize("method", [pytest.param("fork", marks=posix), "spawn"])
+def test_a_closure_runs_and_resumes_in_other_processes(serial, store, method):
+    sweep(closure(), GRID, store=store)
+    with ProcessPoolExecutor(1, multiprocessing.get_context(method)) as pool:
+        data = sweep(closure(), GRID, runs=3, store=store, executor=pool)
+    assert data.identical(serial)
+    assert mg.load_sweep(store).identical(serial)
+
+
+def test_by_default_every_core_has_a_run_at_once():
+    cores = joblib.cpu_count()
+    everyone = threading.Barrier(cores, timeout=60)
+    data = sweep(lambda seed: everyone.wait(), {}, runs=cores)
+    assert sorted(data.value.values) == list(range(cores))
+
+
+def test_quick_runs_share_tasks_and_slow_ones_go_back():
+    class Counting(ThreadPoolExecutor):
+        tasks = 0
+
+        def submit(self, *arguments):
+            self.tasks += 1
+            return super().submit(*arguments)
+
+    calls = []
+
+    def experiment(x, seed):
+        calls.append(x)
+        time.sleep(0.06 * (x % 500 == 499))
+        return x
+
+    with Counting(1) as pool:
+        data = sweep(experiment, {"x": range(2000)}, executor=pool, workers=2)
+    assert sorted(calls) == data.value.values.ravel().tolist() == list(range(2000))
+    assert pool.tasks < 1000
+
+
+def test_a_failure_names_its_point_and_seed_and_keeps_the_other_runs(store, executor):
+    def experiment(x, seed):
+        return 6 // x
+
+    with pytest.raises(SweepError, match=r"x=0, seed=\d+\) and 1 more failed with Zero") as caught:
+        sweep(experiment, {"x": [0, 2, 3]}, runs=2, store=store, executor=executor)
+    data, failures = caught.value.data, caught.value.failures
+    np.testing.assert_array_equal(data.value, [[np.nan, np.nan], [3, 3], [2, 2]])
+    assert data.identical(mg.load_sweep(store))
+    assert {failure.seed for failure in failures} == set(data.seed.sel(x=0).values)
+    assert "return 6 // x" in caught.value.__notes__[-1]
+    mended = sweep(lambda x, seed: 6 // x if x else 0, {"x": [0, 2, 3]}, runs=2, store=store)
+    assert mended.value.notnull().all()
+
+
+def test_a_sweep_in_which_nothing_works_gives_up_early(executor):
+    with pytest.raises(SweepError, match="0 of 30,000 runs") as caught:
+        sweep(lambda x, seed: sys.exit("no"), {"x": range(3)}, runs=10_000, executor=executor)
+    assert len(caught.value.failures) < 25
+
+
+@posix
+def test_a_broken_pool_ends_the_sweep_and_keeps_what_finished(store):
+    def experiment(x, seed):
+        return os._exit(1) if x else x
+
+    with (
+        ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool,
+        pytest.raises(SweepError, match="executor broke down"),
+    ):
+        sweep(experiment, {"x": [0, 1]}, store=store, executor=pool, workers=1)
+    np.testing.assert_array_equal(mg.load_sweep(store).value, [[0], [np.nan]])
+
+
+@posix
+def test_ctrl_c_stops_an_endless_run_and_keeps_what_finished(store, executor):
+    stopped = threading.Event()
+
+    def experiment(x, seed):
+        if x == 2:
+            sim = mg.Simulation(CoinFlip(11))
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            try:
+                sim.run(10**15)
+            except Exception:  # what a careless experiment makes of the stop is not a result
+                stopped.set()
+        time.sleep(0.06)
+        return x
+
+    with pytest.raises(SweepInterrupted, match="2 of 4 runs") as caught:
+        sweep(experiment, {"x": range(4)}, store=store, executor=executor, workers=1)
+    assert stopped.wait(60)
+    np.testing.assert_array_equal(caught.value.data.value[:, 0], [0, 1, np.nan, np.nan])
+    assert mg.load_sweep(store).identical(caught.value.data)
+
+
+@posix
+def test_ctrl_c_ends_the_process_even_if_a_run_never_looks_up(start_script):
+    process = start_script("""
+        import signal, time
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        mg.sweep(lambda seed: print("begun", flush=True) or time.sleep(1e6), {})
+    """)
+    assert process.stdout.readline() == "begun\n"
+    process.send_signal(signal.SIGINT)
+    assert "SweepInterrupted" in process.communicate(timeout=60)[1]
+
+
+def test_progress_counts_stored_runs_and_shows_the_time_left(store, capsys):
+    sweep(lambda seed: 0, {}, runs=2, store=store)
+    assert capsys.readouterr().err == ""
+    mg.sweep(lambda seed: 0, {}, runs=5, store=store)
+    shown = capsys.readouterr().err
+    assert "2/5" in shown
+    assert "<00:00" in shown.rpartition("5/5")[2]
