@@ -86,7 +86,7 @@ def vector():
 
 
 def backgrounds():
-    """Each row is a mean over `SHARES` of classical agents. Parity with the fused loop is 1x."""
+    """Each row is a mean over `SHARES` of classical agents."""
     for games, n, seats in (64, 301, 1), (64, 301, 11), (1, 301, 1), (8, 10_001, 1):
         ours = fused = 0.0
         for share in SHARES:
@@ -96,10 +96,11 @@ def backgrounds():
             for _ in range(burn_in):
                 step()
             ours += seconds(step, repeats=3) / len(SHARES)
-            run = seconds(partial(simulation.run, 10_000), repeats=3)
-            fused += run / 10_000 * games / len(SHARES)
+            run = seconds(partial(simulation.run, burn_in), repeats=3)
+            fused += run / burn_in * games / len(SHARES)
         case = f"vector_env, {games} x ({seats} + {n - seats} mixed)"
-        report(case, ours, fused, "the fused loop, as many rounds", peak_bytes(step))
+        against = f"the fused loop; a round costs {ours / fused:.1f} of its rounds"
+        report(case, ours, fused, against, peak_bytes(step))
 
 
 def single_seat():

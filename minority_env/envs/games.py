@@ -42,7 +42,7 @@ class EnvSettings(GameSettings, total=False):
         render_mode: None, "ansi", "rgb_array" or "human".
     """
 
-    background: Population
+    background: Population | None
     observe: Observe
     max_cycles: int | None
     keep_background: bool
@@ -57,14 +57,13 @@ def _all_legal(actions: NDArray[np.int64]) -> bool:
     return 0 <= bits <= 1
 
 
-@kernel("b1(i8[::1], i8[::1], Array(i8, 1, 'C', True), f4[:, ::1], f8[::1], i8[::1])")
+@kernel("b1(i8[::1], i8[::1], Array(i8, 1, 'C', True), f4[:, ::1], f8[::1])")
 def _step(
     addresses: NDArray[np.int64],
     layout: NDArray[np.int64],
     actions: NDArray[np.int64],
     observations: Observations,
     rewards: NDArray[np.float64],
-    winners: NDArray[np.int64],
 ) -> bool:
     """Play a round of each game, or none at all if an action is not 0 or 1."""
     if not _all_legal(actions):
@@ -83,8 +82,7 @@ def _step(
         outcome = play_round(table)
         for seat in range(seats):
             earned[seat] = outcome.reward(table.actions[seat])
-        write_observations(layout, outcome.next_state, table.actions, earned, views[game])
-        winners[game] = outcome.winner
+        write_observations(layout, outcome.next_state, table.actions[:seats], earned, views[game])
     return True
 
 
@@ -102,7 +100,7 @@ class Games:
         bytes_per_seat: int,
         /,
         *,
-        background: Population = (),
+        background: Population | None = None,
         observe: Observe = "history",
         max_cycles: int | None = 1000,
         keep_background: bool = True,
@@ -114,7 +112,7 @@ class Games:
             raise TypeError(f"there is no setting {unknown[0]!r}: the settings are {known}")
         self.count = checks.whole("the number of games", count, 1, MAX_GAMES)
         self.game = Game(n, **settings)
-        self.background = as_policies(background)
+        self.background = () if background is None else as_policies(background)
         self.seats = self.game.n - sum(policy.n for policy in self.background)
         if self.seats < 1:
             raise ValueError(
@@ -134,7 +132,6 @@ class Games:
         self.playing = False
         self._films: list[rendering.Film] = []
         self._addresses = np.zeros(0, np.int64)
-        self._winners = np.zeros(self.count, np.int64)
 
     def set_max_cycles(self, cycles: int | None) -> None:
         self.max_cycles = None if cycles is None else checks.whole("max_cycles", cycles, 1)
@@ -221,9 +218,7 @@ class Games:
         observations = np.empty((self.size, observer.width), np.float32)
         rewards = np.empty(self.size)
         self.playing = False  # for good, should a background raise and leave the round half played
-        if not play(
-            self._addresses, observer.layout, actions, observations, rewards, self._winners
-        ):
+        if not play(self._addresses, observer.layout, actions, observations, rewards):
             self.playing = True
             check_each(actions)
         self.cycle += 1
@@ -248,10 +243,8 @@ class Games:
         return self._films
 
     def _film(self) -> None:
-        for film, match, winner in zip(
-            self._rolling_films(), self.matches, self._winners, strict=True
-        ):
-            film.add(self.cycle, match.actions, int(winner))
+        for film, match in zip(self._rolling_films(), self.matches, strict=True):
+            film.add(self.cycle, match.actions)
         if self.render_mode == "human":
             self.render()
 

@@ -11,7 +11,7 @@ from minority_env.envs.games import DEFAULT_N, EnvSettings, Games
 from minority_env.envs.observations import Observations, Observer
 from minority_env.envs.views import METADATA, OneGame
 
-_BYTES_PER_AGENT = 1_200  # its name, its space and its entries in two steps' dicts
+_BYTES_PER_AGENT = 1_500  # its name, its space and its entries in two steps' dicts
 
 
 class NamedSeats(OneGame):

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
-from minority_env.core import checks
+from minority_env.core import checks, lanes
 from minority_env.core.compilation import compiled, kernel
 from minority_env.core.game import Game, Outcome, settle
 
@@ -19,7 +19,7 @@ FEATURES: tuple[Feature, ...] = get_args(Feature)
 
 # A layout holds each feature's first column, or -1 if it is not observed, and then two sizes.
 _HISTORY, _LAST_ACTION, _LAST_REWARD, _AGENT_ID, _MEMORY, _WIDTH = range(6)
-_NO_ACTIONS, _NO_REWARDS = np.zeros(0, np.int8), np.zeros(0)
+_FEW_ROWS = 16  # up to which writing each number is quicker than copying rows
 
 
 def as_features(observe: Observe) -> tuple[Feature, ...]:
@@ -60,8 +60,9 @@ class Observer:
     def at_start(self, states: list[int], seats: int) -> Observations:
         """(games * seats, width): what the seats of games in `states` see before they play."""
         rows, write = np.empty((len(states), seats * self.width), np.float32), _observe()
+        actions, no_rewards = np.zeros(seats, np.int8), np.zeros(0)
         for state, flat in zip(states, rows, strict=True):
-            write(self.layout, state, _NO_ACTIONS, _NO_REWARDS, flat)
+            write(self.layout, state, actions, no_rewards, flat)
         return rows.reshape(-1, self.width)
 
     def after(self, outcome: Outcome, actions: NDArray[np.int8]) -> Observations:
@@ -80,30 +81,34 @@ def write_observations(
     flat: Observations,
 ) -> None:
     """Fill the rows of one game, laid end to end. Empty `rewards` mean that none has played."""
-    width, memory = layout[_WIDTH], layout[_MEMORY]
-    flat[:width] = 0
+    # Unsigned indices need no test for wrapping around.
+    width, memory = np.uint64(layout[_WIDTH]), layout[_MEMORY]
+    seats, played = np.uint64(len(actions)), len(rewards) > 0
     if layout[_HISTORY] >= 0:
+        written = min(seats, np.uint64(_FEW_ROWS))
         for age in range(memory):
-            flat[layout[_HISTORY] + memory - 1 - age] = 2 * (state >> age & 1) - 1
-    _repeat_start(flat, width)
+            column, side = np.uint64(layout[_HISTORY] + memory - 1 - age), state >> age & 1
+            for seat in range(written):
+                lanes.short_loop()
+                flat[seat * width + column] = 2 * side - 1
+        _repeat_start(flat, np.int64(written * width))
     if layout[_LAST_ACTION] >= 0:
-        column = flat[layout[_LAST_ACTION] :: width]
-        for seat in range(len(rewards)):
-            column[seat] = 2 * actions[seat] - 1
+        column = np.uint64(layout[_LAST_ACTION])
+        for seat in range(seats):
+            flat[seat * width + column] = 2 * actions[seat] - 1 if played else 0
     if layout[_LAST_REWARD] >= 0:
-        column = flat[layout[_LAST_REWARD] :: width]
-        for seat in range(len(rewards)):
-            column[seat] = rewards[seat]
+        column = np.uint64(layout[_LAST_REWARD])
+        for seat in range(seats):
+            flat[seat * width + column] = rewards[seat] if played else 0
     if layout[_AGENT_ID] >= 0:
-        column = flat[layout[_AGENT_ID] :: width]
-        last = len(column) - 1
+        column, last = np.uint64(layout[_AGENT_ID]), len(actions) - 1
         scale = 1 / max(last, 1)
-        for seat in range(len(column)):
-            column[seat] = (2 * seat - last) * scale
+        for seat in range(seats):
+            flat[seat * width + column] = (2 * np.int64(seat) - last) * scale
 
 
 @compiled
-def _repeat_start(flat: Observations, filled: int) -> None:
+def _repeat_start(flat: Observations, filled: np.int64) -> None:
     """Tile `flat` with its start. Doubling makes long copies, which vectorise at any width."""
     while filled < len(flat):
         rest = flat[filled : 2 * filled]

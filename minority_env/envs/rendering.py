@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from minority_env.core.game import Game
+from minority_env.core.game import Game, side_one_wins
 
 MODES = "ansi", "rgb_array", "human"
 
@@ -44,9 +44,10 @@ class Film:
         self._rounds: deque[_Round] = deque(maxlen=_ROUNDS)
         self._number, self._actions = 0, np.zeros(0, np.int8)
 
-    def add(self, number: int, actions: NDArray[np.int8], winner: int) -> None:
+    def add(self, number: int, actions: NDArray[np.int8]) -> None:
         self._number, self._actions = number, actions.copy()
         attendance = int(np.count_nonzero(actions))
+        winner = int(side_one_wins(attendance - self._game.capacity))
         self._rounds.append(_Round(attendance, winner, _shares(actions, _RASTER_HEIGHT)))
 
     def text(self) -> str:

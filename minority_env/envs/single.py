@@ -63,8 +63,8 @@ def single_seats(
 
 def _with_one_seat(n: int | None, settings: EnvSettings) -> tuple[int, EnvSettings]:
     """Fill in whichever of `n` and the background is missing."""
-    if "background" in settings:
-        background = as_policies(settings["background"])
+    if (given := settings.get("background")) is not None:
+        background = as_policies(given)
     else:
         others = checks.whole("n", DEFAULT_N if n is None else n, 1, checks.MAX_AGENTS) - 1
         classical, q_learning = policy_class("classical"), policy_class("q-learning")
