@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -73,27 +74,30 @@ def draw_sweep(data: "Dataset", measures: Sequence[str], against: str | None, pa
             axes.set_yscale("log")
         if _spans_decades(x := values[against].to_numpy()) and np.median(x) < x.max() / 4:
             axes.set_xscale("log")
-        if handles := axes.get_legend_handles_labels()[0]:
-            plots.legend(axes, ncols=math.ceil(len(handles) / 16))
+        if axes.get_legend_handles_labels()[0]:
+            plots.legend(axes)
     plots.save(figure, path)
 
 
 def _draw_lines(axes: Axes, values: "DataArray", against: str) -> None:
-    values = values.squeeze(
-        [d for d, n in values.sizes.items() if n == 1 and d not in (against, "run")]
-    )
     others = {dim: size for dim, size in values.sizes.items() if dim not in (against, "run")}
-    if (count := math.prod(others.values())) > MOST_LINES:
-        raise ValueError(
-            f"{values.name} against {against} would take {count:,} lines, and a plot holds "
-            f"{MOST_LINES}: export it with --output"
-        )
+    count = math.prod(others.values())
+    drawn = _evenly(range(count), MOST_LINES)
+    if len(drawn) < count:
+        print(f"{values.name} has {count:,} lines: {len(drawn)} are drawn", file=sys.stderr)
     if count > len(plots.COLORS):
-        axes.set_prop_cycle(color=colormaps["viridis"](np.linspace(0, 0.9, count)))
-    for index in np.ndindex(*others.values()):
+        axes.set_prop_cycle(color=colormaps["viridis"](np.linspace(0, 0.9, len(drawn))))
+    named = _evenly(drawn, len(plots.COLORS))
+    for number in drawn:
+        index = np.unravel_index(number, tuple(others.values()))
         line = values.isel(dict(zip(others, index, strict=True)))
-        label = ", ".join(f"{_label(dim)} = {_label(line[dim].item())}" for dim in others)
-        plots.band(axes, line, label=label or None)
+        parts = [f"{dim} = {line[dim].item()}" for dim, size in others.items() if size > 1]
+        plots.band(axes, line, label=_label(", ".join(parts)) if number in named else None)
+
+
+def _evenly(numbers: Sequence[int], most: int) -> list[int]:
+    places = np.linspace(0, len(numbers) - 1, min(most, len(numbers))).round()
+    return [numbers[int(place)] for place in places]
 
 
 def _chance(data: "Dataset", measure: str) -> float | None:

@@ -116,6 +116,7 @@ def _present(data: "Dataset", options: Namespace) -> None:
     measures = options.measure.split(",") if options.measure else usual
     if options.output:
         files.export(data, options.output)
+    data = reports.with_cohort_names(data)
     print(reports.sweep_as_text(data, measures), flush=True)
     if options.plot:
         from minority_env.cli import charts

@@ -21,7 +21,7 @@ Every setting of the cohorts' policies is a flag too, and goes to each cohort th
 _RUN_HELP = """
 examples:
   minority-env run --f-c 0.3 --epsilon 0.02 --plot run.png
-  minority-env run --cohort classical 100 --capacity 60 --payoff linear --memory 4
+  minority-env run --cohort classical 100 --capacity 60 --memory 4
   minority-env run --cohort q-learning 50 alpha=0.5 --cohort coin-flip 51 --json
 """
 _SWEEP_HELP = """

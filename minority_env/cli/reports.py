@@ -116,6 +116,16 @@ def grid_axes(data: "Dataset") -> list[str]:
     return list(map(str, data["seed"].dims[:-1]))
 
 
+def with_cohort_names(data: "Dataset") -> "Dataset":
+    """Name the cohorts after their policies, if the settings say which those are."""
+    cohorts = json.loads(data.attrs["settings"]).get("cohorts")
+    if data.attrs["experiment"] != scenario.play.__name__ or not isinstance(cohorts, list):
+        return data
+    names = scenario.labels(list(map(str, cohorts)))
+    dims = [dim for dim in ("cohort", "other_cohort") if data.sizes.get(dim) == len(names)]
+    return data.assign_coords(dict.fromkeys(dims, names))
+
+
 def sweep_as_text(data: "Dataset", measures: Sequence[str]) -> str:
     attrs = data.attrs
     facts = [

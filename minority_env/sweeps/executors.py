@@ -33,6 +33,7 @@ def on_executor(
 ) -> None:
     client = executor if hasattr(executor, "get_executor") else None
     if client is not None:
+        experiment.pickled()  # Dask would bury the reason for a failure
         limit = limit or max(_TASKS_IN_FLIGHT, 2 * sum(client.nthreads().values()))
         executor = client.get_executor(pure=False)
     tasks = _Tasks(experiment, executor, runs, report)

@@ -3,6 +3,7 @@
 import functools
 import traceback
 from collections.abc import Callable, Mapping
+from pickle import PicklingError
 from typing import Any, NamedTuple, TypeAlias
 
 import cloudpickle
@@ -36,8 +37,17 @@ class Experiment:
         self._pickled = b""
 
     def __getstate__(self) -> dict[str, Any]:
-        self._pickled = self._pickled or cloudpickle.dumps(self._call)
-        return {"_call": None, "_pickled": self._pickled}
+        return {"_call": None, "_pickled": self.pickled()}
+
+    def pickled(self) -> bytes:
+        try:
+            self._pickled = self._pickled or cloudpickle.dumps(self._call)
+        except (TypeError, PicklingError) as error:
+            raise TypeError(
+                f"the experiment cannot be sent to other processes ({error}): "
+                "create that object inside the experiment, or run on threads"
+            ) from None
+        return self._pickled
 
     def attempt(self, run: Run) -> Result | Fault:
         try:

@@ -9,7 +9,9 @@ import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from pathlib import Path
+from enum import Enum
+from numbers import Real
+from pathlib import Path, PurePath
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -41,6 +43,8 @@ def describe(value: Any, depth: int = _DEPTH) -> Any:
     if value is None or isinstance(value, str | int | float | np.bool_ | np.integer | np.floating):
         simple = plain(value)
         return str(simple) if isinstance(simple, float) and not math.isfinite(simple) else simple
+    if isinstance(value, Enum | PurePath | range):
+        return str(value)
     if isinstance(value, np.ndarray):
         if value.size > _MOST_ITEMS and not value.dtype.hasobject:
             return f"array {value.shape} {_digest(value.tobytes())}"
@@ -54,7 +58,8 @@ def describe(value: Any, depth: int = _DEPTH) -> Any:
         items = itertools.islice(value.items(), _MOST_ITEMS)
         return {str(describe(key, 1)): describe(item, depth - 1) for key, item in items}
     if depth and isinstance(value, list | tuple):
-        more = [f"and {len(value) - _MOST_ITEMS} more"] if len(value) > _MOST_ITEMS else []
+        rest = [item if isinstance(item, str | Real) else None for item in value[_MOST_ITEMS:]]
+        more = [f"and {len(rest)} more {_digest(rest)}"] if rest else []
         return [describe(item, depth - 1) for item in value[:_MOST_ITEMS]] + more
     return f"<{name_of(value)}>"
 

@@ -82,13 +82,20 @@ def test_the_table_plot_and_csv_hold_the_stored_numbers(command, figures):
     assert "12 of 12 runs" in out
     lines = {line.get_label(): line for axes in figures[0].axes for line in axes.lines}
     np.testing.assert_allclose(lines["memory = 3"].get_ydata()[1], (one + other) / 2)
-    assert {"coin flipping", "memory = 2, cohort = 1"} <= lines.keys()
+    assert {"coin flipping", "memory = 2, cohort = q learning"} <= lines.keys()
     rows = read_csv("s.csv")
     assert len(rows) == 12
     for row in rows:
         cell = data.sel(f_c=float(row["f_c"]), memory=int(row["memory"]), run=int(row["run"]))
         assert (int(row["seed"]), float(row["volatility"])) == (cell.seed, cell.volatility)
         assert (row["state_probability[7]"] == "") == (row["memory"] == "2")
+
+
+def test_a_crowded_plot_is_thinned_out(command, figures):
+    line = f"{SHORT} --f-c 0,1 --memory 7 --measure state_probability --plot s.png"
+    assert command(line).err == "state_probability has 128 lines: 64 are drawn\n"
+    named = [text.get_text() for text in figures[0].axes[0].get_legend().texts]
+    assert (len(named), named[0], named[-1]) == (8, "state = 0", "state = 127")
 
 
 def test_a_store_resumes_under_other_spellings_and_refuses_other_games(command):

@@ -1,5 +1,6 @@
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -91,6 +92,15 @@ def test_another_seed_axis_or_setting_is_refused_even_if_it_changes_no_result(st
     ]:
         assert_refused(store, cause, constant, **same | change)
     sweep(constant, NINE, store=store, settings=same["settings"] | {"burn_in": np.float64(10)})
+
+
+@pytest.mark.parametrize(
+    "setting", [lambda k: [0] * 2000 + [k], lambda k: np.eye(50) * k, lambda k: Path(str(k)), range]
+)
+def test_settings_count_by_value_however_large(store, setting):
+    for _ in range(2):
+        sweep(lambda **_: 0, {}, settings={"s": setting(1)}, store=store)
+    assert_refused(store, "s was", lambda **_: 0, {}, settings={"s": setting(2)})
 
 
 @pytest.mark.parametrize("shares", [[0.0, 1.0], [1.0, 0.0]])

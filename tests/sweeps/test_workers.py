@@ -51,6 +51,21 @@ def test_a_closure_runs_and_resumes_in_other_processes(serial, store, method):
     assert mg.load_sweep(store).identical(serial)
 
 
+@posix
+def test_what_cannot_be_pickled_runs_on_threads_and_is_explained_elsewhere(executor):
+    lock = threading.Lock()
+
+    def experiment(seed):
+        return lock.locked()
+
+    assert not sweep(experiment, {}, executor=executor).value.item()
+    with (
+        ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool,
+        pytest.raises(SweepError, match=r"cannot be sent to other processes .*lock"),
+    ):
+        sweep(experiment, {}, executor=pool)
+
+
 def test_by_default_every_core_has_a_run_at_once():
     cores = joblib.cpu_count()
     everyone = threading.Barrier(cores, timeout=60)
