@@ -66,13 +66,13 @@ def draw_series(axes: Axes, f_c: float, classical: np.ndarray, learners: np.ndar
         (learners, "Q-learners, $f_{q_1}$", plots.GREEN),
         (np.hstack([classical, learners]), "all, $f_1$", plots.BLUE),
     ]
-    zoom = axes.inset_axes((0.56, 0.77, 0.42, 0.21))
+    larger_cohort = classical if f_c > 0.5 else learners
+    zoom = axes.inset_axes((0.56, 0.8, 0.42, 0.18))
     for actions, label, color in series:
         shares = actions[:100].mean(axis=1)
         axes.plot(shares, color=color, linewidth=1, label=label)
-        zoom.plot(shares[:21], color=color, linewidth=1, marker=".", markersize=3)
-    reach = 1.3 * abs(shares[:21] - 0.5).max()  # to resolve the whole population
-    zoom.set_ylim(0.5 - reach, 0.5 + reach)
+        if actions.shape[1] >= larger_cohort.shape[1]:  # the smaller would swamp the inset
+            zoom.plot(shares[:21], color=color, linewidth=1, marker=".", markersize=3)
     zoom.tick_params(labelsize=7)
     plots.benchmark(axes, 0.5, None)
     axes.set_title(f"$f_c$ = {f_c}", fontsize=9)

@@ -67,7 +67,7 @@ def draw(data: xr.Dataset) -> Figure:
         axes.axhline(edges[3], color=plots.RED, linewidth=2)
         axes.set_yticks((edges[:-1] + edges[1:]) / 2, ["I", "II", "III", "C"])
         axes.set_title(f"$f_c$ = {f_c}", fontsize=9)
-        axes.set(xlabel="round", ylabel="classical agents (C), Q-learners by cluster")
+        axes.set(xlabel="round", ylabel="agents: Q-clusters, then classical")
     bar = figure.colorbar(image, ax=panels, shrink=0.15, aspect=4, label="side chosen")
     bar.set_ticks([0.25, 0.75], labels=["0", "1"])
     return figure

@@ -8,7 +8,7 @@ from examples.dual_policy.common import STATES, at, external, internal, means
 from examples.dual_policy.pictures import density_grid
 from examples.harness import Claim, Ensemble, Estimate, Report, main
 
-EDGES = np.linspace(-5, 1, 73)
+EDGES = np.linspace(-3.5, 1.5, 61)
 
 
 def ensembles(scale: str) -> list[Ensemble]:
@@ -22,7 +22,7 @@ def replicate(scale: str, data: xr.Dataset) -> Report:
         for case in values.to_numpy()
     ]
     titles = [f"$s$ = {state}" for state in STATES]
-    figure = density_grid(np.array(counts), EDGES, titles, ("$Q_{s,0}$", "$Q_{s,1}$"), size=1.4)
+    figure = density_grid(counts, EDGES, titles, ("$Q_{s,0}$", "$Q_{s,1}$"), size=1.4)
 
     def excess(name: str) -> xr.DataArray:
         return external(data, name) - internal(data, name)

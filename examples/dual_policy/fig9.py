@@ -47,8 +47,8 @@ def replicate(scale: str, data: xr.Dataset) -> Report:
 
 def draw(data: xr.Dataset) -> Figure:
     figure, (frozen, ordered) = plots.panels(1, 2, size=(4.8, 3.6))
-    plots.band(frozen, data.frozen_ratio, label="sampled at intervals (Eq. 19)")
-    plots.band(frozen, data.frozen_fraction, label="checked in every round", marker="s")
+    plots.band(frozen, data.frozen_ratio, label="sampled over stage 4 (Eq. 19)")
+    plots.band(frozen, data.frozen_fraction, label="in every round, after burn-in", marker="s")
     mark_authors(frozen, FROZEN, "from the scores of Zhang et al.")
     frozen.set(xlabel=SHARE, ylabel=r"frozen ratio $\phi$")
     plots.legend(frozen, loc="lower left")

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-import xarray as xr
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from examples.dual_policy.common import by_cluster
 from examples.dual_policy.plans import CASES
@@ -29,7 +29,7 @@ def synchronization_matrices(actions: Sequence[np.ndarray], who: str) -> Figure:
 
 
 def density_grid(
-    counts: xr.DataArray | np.ndarray,
+    counts: ArrayLike,
     edges: np.ndarray,
     titles: Sequence[str],
     labels: tuple[str, str],
@@ -40,14 +40,15 @@ def density_grid(
     cell = (edges[1] - edges[0]) ** 2
     densities = counts / counts.sum(axis=(2, 3), keepdims=True) / cell
     figure = Figure(figsize=(size * len(titles) + 1.6, size * len(CASES) + 0.6))
-    figure.subplots_adjust(left=0.9 / figure.get_figwidth(), right=0.97, top=0.95, bottom=0.09)
+    figure.subplots_adjust(left=0.9 / figure.get_figwidth(), right=0.95, top=0.95, bottom=0.09)
     spacing = {"wspace": 0.08, "hspace": 0.08}
     grid = figure.subplots(len(CASES), len(titles), sharex=True, sharey=True, gridspec_kw=spacing)
-    colors = LogNorm(densities.max() / 3000, densities.max())
+    darkest = np.quantile(densities[densities > 0], 0.995)
+    colors = LogNorm(darkest / 300, darkest)
     extent = edges[[0, -1, 0, -1]]
     for (row, column), axes in np.ndenumerate(grid):
         shown = densities[row, column].T
-        image = axes.imshow(shown, "viridis_r", colors, origin="lower", extent=extent)
+        image = axes.imshow(shown, "magma_r", colors, origin="lower", extent=extent)
         axes.plot(extent[:2], extent[2:], color=plots.GREY, linestyle="--", linewidth=0.6)
         axes.tick_params(labelsize=8)
         axes.locator_params(nbins=4, prune="both")
@@ -57,5 +58,7 @@ def density_grid(
         axes.set_ylabel(f"({letter}) $f_c$ = {f_c}\n{labels[1]}")
     for axes in grid[-1]:
         axes.set_xlabel(labels[0])
-    figure.colorbar(image, ax=grid, fraction=0.04, pad=0.02, shrink=0.6, label="density")
+    figure.colorbar(
+        image, ax=grid, fraction=0.04, pad=0.02, shrink=0.6, label="density", extend="both"
+    )
     return figure

@@ -18,6 +18,7 @@ ORDERED, DISORDERED = CASES[:-1], CASES[-1]
 
 _NEAR = 0.7, 0.721, 0.73, 0.74, 0.75, 0.76, 0.77, 0.78, 0.791, 0.81, 0.831, 0.86
 _WIDE = 0.62, 0.68, 0.72, 0.75, 0.77, 0.79, 0.81, 0.84, 0.88, 0.94
+_COUNTS = {151: (90, 143), 301: (200, 261), 501: (303, 451)}  # these include the authors' ranges
 
 
 def _at(scale: str, *choices: Choice) -> Choice:
@@ -50,7 +51,7 @@ def whole_range(scale: str) -> Ensemble:
 def near_transition(scale: str, n: int) -> Ensemble:
     """Statistics around the transition, for one of `SIZES`."""
     near = _WIDE if n < N else _NEAR
-    every_count = np.arange(int((near[0] - 0.04) * n), int(near[-1] * n) + 1) / n
+    every_count = np.arange(*_COUNTS[n]) / n
     shares = _at(scale, (0.5, 0.7, 0.8, 0.95), near, near, every_count)
     runs = _at(scale, 5, 8, 20 if n <= N else 10, 300)
     return _ensemble(steady_state, scale, shares, runs, n)

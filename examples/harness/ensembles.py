@@ -1,10 +1,10 @@
 """The runs behind a figure: stored as they finish, and timed beforehand."""
 
 import itertools
-import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from time import process_time
 from typing import Any
 
 import xarray as xr
@@ -57,10 +57,10 @@ class Ensemble:
             return 0.0
         probes = [points[(2 * part + 1) * len(points) // (2 * _PROBES)] for part in range(_PROBES)]
         self.experiment(**points[0], **self.settings, seed=self.seed)  # compiles
-        start = time.process_time()
+        start = process_time()
         for point in probes:
             self.experiment(**point, **self.settings, seed=self.seed)
-        return work * (time.process_time() - start) / sum(self.cost(**point) for point in probes)
+        return work * (process_time() - start) / sum(self.cost(**point) for point in probes)
 
     def _store(self, folder: Path) -> Path:
         return folder / f"{self.name}.db"

@@ -52,17 +52,10 @@ def growth_rates(scores: ArrayLike, interval: int) -> Floats:
 def switch_counts(scores: ArrayLike) -> NDArray[np.int64]:
     """(agents,): how often each agent's best strategy changes between samples (Eq. 20).
 
-    A tie is no switch: a strategy stays the best until another is ahead of it.
+    Of tied strategies the first counts as the best, so that equal tables never seem to switch.
     """
-    scores = _checked(scores)
-    switches, leaders = np.zeros(scores.shape[1], np.int64), np.ones(scores.shape[1:], bool)
-    for sample in scores:
-        best = sample == sample.max(axis=1, keepdims=True)
-        leaders &= best
-        overtaken = ~leaders.any(axis=1)
-        leaders[overtaken] = best[overtaken]
-        switches += overtaken
-    return switches
+    best = _checked(scores).argmax(axis=2)
+    return np.asarray(np.count_nonzero(best[1:] != best[:-1], axis=0), np.int64)
 
 
 def frozen_ratio(scores: ArrayLike) -> float:

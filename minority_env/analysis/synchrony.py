@@ -1,5 +1,7 @@
 """Who acts with whom."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -49,6 +51,8 @@ def synergy_clusters(actions: ArrayLike) -> NDArray[np.int64]:
     """
     from sklearn.cluster import KMeans
 
+    if isinstance(actions, Iterator):
+        raise TypeError("clusters come from one window of rounds: pass an array, not a generator")
     actions = as_actions(actions)
     # Agents who always agree become one weighted point, in an order that ignores their seats.
     _, examples, kinds, weights = np.unique(
