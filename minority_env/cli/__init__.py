@@ -16,6 +16,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         getattr(commands, options.command)(options)
     except KeyboardInterrupt as interrupt:
         return _complain(str(interrupt) or "interrupted", 130)
+    except BrokenPipeError:  # as in `| head`, where the reader has seen enough
+        return 1
     except (ValueError, TypeError) as error:
         return _complain(f"error: {error}", 2)
     except (OSError, ImportError, SweepError) as error:

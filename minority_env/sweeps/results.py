@@ -4,6 +4,7 @@ import functools
 import math
 from array import array
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 NUMBER_KINDS = "biuf"
 
-_BYTES_A_RUN = 40  # its place, its seed, and one number both packed and in the dataset
+_BYTES_A_RUN = 17  # its place, its seed, and whether it is done
 
 
 class Field(NamedTuple):
@@ -117,13 +118,25 @@ class Table:
 
     def __init__(self, grid: Grid) -> None:
         self.grid = grid
-        with checks.allocating(
-            grid.size * _BYTES_A_RUN, f"a sweep of {grid.size:,} runs", "use fewer values or runs"
-        ):
+        self.count = self._largest = 0
+        with self._allocating(0):
             self.done = np.zeros(grid.size, bool)
-        self.count = 0
         self._groups: dict[Layout, tuple[array[int], bytearray]] = {}
         self._dims: dict[str, tuple[str, ...]] = {}
+
+    def _allocating(self, result_size: int) -> AbstractContextManager[None]:
+        copies = 2 * self.grid.size - self.count  # each result is packed, and then in the dataset
+        return checks.allocating(
+            self.grid.size * _BYTES_A_RUN + copies * result_size,
+            f"the results of {self.grid.size:,} runs",
+            "use fewer values or runs, or return less from each",
+        )
+
+    def check_room(self, result: Result) -> None:
+        """Refuse now, and not after the last run, a dataset that could never be built."""
+        if len(result.data) > self._largest:
+            with self._allocating(len(result.data)):
+                self._largest = len(result.data)
 
     def admit(self, layout: Layout) -> None:
         """Refuse a layout that cannot share a dataset with the grid and the earlier ones."""

@@ -95,6 +95,7 @@ class Session:
             self._table.admit(outcome.layout)
         except ValueError as error:
             return self._fail(run, Fault.of(error))
+        self._table.check_room(outcome)
         if self._store is not None:
             self._store.add(run.label, run.number, run.seed, outcome)
         return self._table.add(run.cell, outcome)

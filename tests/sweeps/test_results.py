@@ -117,6 +117,13 @@ def test_a_result_that_fits_no_dataset_fails_its_run_and_is_not_stored(store, ex
     assert mg.load_sweep(store).identical(caught.value.data)
 
 
+def test_results_that_will_never_fit_in_memory_stop_the_sweep_at_the_first():
+    calls = []
+    with pytest.raises(ValueError, match="1,000,000 runs would take"):
+        sweep(lambda seed: calls.append(seed) or np.zeros(10**6), {}, runs=10**6, workers=1)
+    assert len(calls) == 1
+
+
 @given(
     st.data(),
     arrays.boolean_dtypes() | arrays.integer_dtypes(sizes=(8, 16, 32)) | arrays.floating_dtypes(),
