@@ -23,7 +23,7 @@ def many_waits(n, draws, samples, seed):
     return {"variance": theory.many_waits_variance(n, draws / n, samples=samples, seed=seed).mean}
 
 
-def cost(n, draws, samples=1):
+def cost(n, draws):
     return (2000 + n) * (1000 + 3.5 * math.sqrt(draws / n))
 
 
@@ -34,9 +34,11 @@ def ensembles(scale):
     for n in sizes:
         exponents = sorted({1, *range(n.bit_length() + 20, 0, -step)})
         grid = {"n": [n], "draws": [2**exponent - 1 for exponent in exponents]}
-        batch = {"samples": [2 * samples // BATCHES]}
+        batch = {"samples": 2 * samples // BATCHES}
         needed.append(Ensemble(f"attractors-{n}", attractor, grid, samples, cost=cost))
-        needed.append(Ensemble(f"many-waits-{n}", many_waits, grid | batch, BATCHES, cost=cost))
+        needed.append(
+            Ensemble(f"many-waits-{n}", many_waits, grid, BATCHES, cost=cost, settings=batch)
+        )
     return needed
 
 

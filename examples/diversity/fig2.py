@@ -14,8 +14,8 @@ PREFERENCES = np.arange(-REACH, REACH + 1, 2)
 # The step between exponents of R, the samples at each, and the batches for the peak.
 PLANS = {
     "tiny": (12, 200, 6),
-    "quick": (4, 4096, 200),
-    "standard": (2, 8192, 1000),
+    "quick": (4, 2048, 200),
+    "standard": (2, 4096, 1000),
     "paper": (2, 8192, 1000),
 }
 
@@ -28,9 +28,9 @@ def excesses(cohort, k):
 
 
 def approach(draws, seed):
-    """Which way the game first touched its attractor, and A just before and at P, Q and R."""
+    """Which way the game first touched its attractor, and N A at P, Q and R."""
     found = mg.find_attractor(game(N, draws, seed), actions=False)
-    result = {"found": found.found, "way": None, "places": np.full((4, 2), np.nan)}
+    result = {"found": found.found, "way": None, "places": np.full((3, 2), np.nan)}
     if found.period != 4:
         return result
     replay = game(N, draws, seed)
@@ -41,7 +41,7 @@ def approach(draws, seed):
         return result
     touched, before = path[first], path[first - 1]
     way = [(touched == p).all(), (touched == r).all(), before[0] == q[0], True].index(True)
-    places = excesses(replay.cohorts[0], np.array([before, p, q, r]) - path[-1])
+    places = excesses(replay.cohorts[0], np.array([p, q, r]) - path[-1])
     return result | {"way": way, "places": places}
 
 
@@ -82,8 +82,8 @@ def replicate(scale, approaches, peaks):
     agents = peaks.agents.assign_coords(preference=PREFERENCES)
 
     figure, (attractor, histogram, ways) = plots.panels(1, 3, size=(3.9, 3.5))
-    draw_attractor(attractor, approaches.isel(diversity=0))
-    histogram.plot(PREFERENCES, agents.mean("run"), linewidth=0.8)
+    draw_attractor(attractor, approaches.places[0], [each[0].mean() for each in took.values()])
+    plots.band(histogram, agents, linewidth=0.8)
     histogram.set(xlabel="preference", ylabel="mean number of agents", xticks=[-REACH, -1, REACH])
     for name, each in took.items():
         plots.band(ways, each, label=name)
@@ -116,23 +116,21 @@ def replicate(scale, approaches, peaks):
     return Report(figure, claims)
 
 
-def draw_attractor(axes, data):
-    """The mean places of P, Q and R, with an arrow from the mean place before each approach."""
-    ways, places = data.way.values, data.places.values
-    p, q, r = np.nanmean(places[:, 1:], axis=0)
+def draw_attractor(axes, places, shares):
+    """The mean places of P, Q and R, and an arrow for each approach with its measured share."""
+    p, q, r = places.mean("run").values
     axes.axhline(0, color=plots.GREY, linewidth=0.6)
     axes.axvline(0, color=plots.GREY, linewidth=0.6)
     for end in p, r:
         axes.annotate("", end, q, arrowprops={"arrowstyle": "<|-|>", "linewidth": 2, "color": "k"})
     for name, place in zip("PQR", (p, q, r), strict=True):
-        axes.annotate(name, place, (5, -13), textcoords="offset points", fontweight="bold")
-    for way, (end, color) in enumerate(zip((p, r, q, q), plots.COLORS, strict=False)):
-        steps = places[ways == way, 1 + [0, 2, 1, 1][way]] - places[ways == way, 0]
-        start = end - steps.mean(axis=0)
-        axes.annotate("", end, start, arrowprops={"arrowstyle": "-|>", "color": color})
-        share = np.mean(ways[ways >= 0] == way)
-        axes.annotate(f"{share:.2f}", start, (0, 4), textcoords="offset points", color=color)
-    reach = 3.2 * p[0]
+        axes.annotate(name, place, (6, 6), textcoords="offset points", fontweight="bold")
+    tails = (45, 0), (0, -40), (-45, 0), (0, 40)
+    for end, tail, share, color in zip((p, r, q, q), tails, shares, plots.COLORS, strict=False):
+        arrow = {"arrowstyle": "-|>", "color": color}
+        style = {"textcoords": "offset points", "ha": "center", "va": "center", "color": color}
+        axes.annotate(f"{share:.2f}", end, tail, arrowprops=arrow, **style)
+    reach = 3 * p[0]
     axes.set(xlim=(-reach, reach), ylim=(-reach, reach), xlabel="$N A^+$", ylabel="$N A^-$")
 
 

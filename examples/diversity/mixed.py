@@ -35,8 +35,8 @@ def experiment(diversity, f_c, burn_in, seed):
 
 def ensembles(scale):
     shares, runs, burn_in = PLANS[scale]
-    grid = {"diversity": DIVERSITIES, "f_c": shares, "burn_in": [burn_in]}
-    return [Ensemble("mixed", experiment, grid, runs)]
+    grid = {"diversity": DIVERSITIES, "f_c": shares}
+    return [Ensemble("mixed", experiment, grid, runs, settings={"burn_in": burn_in})]
 
 
 def jump(volatility):
@@ -51,7 +51,7 @@ def transition(volatility):
 
 
 def replicate(scale, data):
-    curves = {rho: data.volatility.squeeze().sel(diversity=rho) for rho in DIVERSITIES}
+    curves = {rho: data.volatility.sel(diversity=rho) for rho in DIVERSITIES}
     figure, (axes,) = plots.panels(size=(5.6, 4.0))
     for rho, curve in curves.items():
         plots.band(axes, curve, label=rf"$\rho$ = {rho:,}" if rho else "no diversity")
@@ -59,7 +59,7 @@ def replicate(scale, data):
     axes.set(xlabel="share of classical agents $f_c$", ylabel=r"volatility $\psi$", yscale="log")
     plots.legend(axes, loc="upper left")
 
-    settled = data.burn_in.item() == FULL_BURN_IN
+    settled = PLANS[scale][2] == FULL_BURN_IN
     points = {rho: transition(curves[rho]) for rho in DIVERSITIES[:3]}
     jumps = {rho: jump(curve) for rho, curve in curves.items()}
     extreme = DIVERSITIES[-1]

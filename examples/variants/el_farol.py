@@ -12,8 +12,8 @@ PAYOFFS = ["linear", "sign"]
 # The memories, the runs, and the rounds of burn-in and of measuring.
 PLANS = {
     "tiny": ([2, 4, 8], 32, 4000),
-    "quick": (range(1, 10), 200, 20_000),
-    "standard": (range(1, 10), 500, 100_000),
+    "quick": (range(1, 10), 100, 20_000),
+    "standard": (range(1, 10), 250, 100_000),
     "paper": (range(1, 10), 2000, 250_000),
 }
 
@@ -37,12 +37,11 @@ def experiment(payoff, memory, rounds, seed):
 
 def ensembles(scale):
     memories, runs, rounds = PLANS[scale]
-    grid = {"payoff": PAYOFFS, "memory": list(memories), "rounds": [rounds]}
-    return [Ensemble("el-farol", experiment, grid, runs)]
+    grid = {"payoff": PAYOFFS, "memory": list(memories)}
+    return [Ensemble("el-farol", experiment, grid, runs, settings={"rounds": rounds})]
 
 
 def replicate(scale, data):
-    data = data.squeeze()
     figure, (weeks, means, stuck) = plots.panels(1, 3, size=(3.9, 3.3))
     for payoff in PAYOFFS:
         runs, label = data.sel(payoff=payoff), f"{payoff} payoff"

@@ -12,7 +12,7 @@ VISITS = np.unique(np.geomspace(1, 500, 24).astype(int))  # to each state, when 
 PLANS = {
     "tiny": (6, [0, 1], 8),
     "quick": (8, [0, 0.1, 0.25, 0.5, 0.75, 1], 24),
-    "standard": (8, [0, 0.05, 0.1, 0.25, 0.5, 0.75, 1], 128),
+    "standard": (8, [0, 0.05, 0.1, 0.25, 0.5, 0.75, 1], 64),
     "paper": (9, [0, 0.05, 0.1, 0.25, 0.5, 0.75, 1], 512),
 }
 
@@ -41,12 +41,16 @@ def experiment(impact, memory, seed):
 
 def ensembles(scale):
     memory, impacts, runs = PLANS[scale]
-    return [Ensemble("market-impact", experiment, {"impact": impacts, "memory": [memory]}, runs)]
+    return [
+        Ensemble(
+            "market-impact", experiment, {"impact": impacts}, runs, settings={"memory": memory}
+        )
+    ]
 
 
 def replicate(scale, data):
-    data = data.squeeze().assign_coords(visits=VISITS)
-    states = 2 ** data.memory.item()
+    data = data.assign_coords(visits=VISITS)
+    states = 2 ** PLANS[scale][0]
     naive = theory.replica_solution(states / (states + 1))
     figure, (time, variances, agents) = plots.panels(1, 3, size=(3.9, 3.3))
     for impact in sorted({0, 0.25, 1} & {*data.impact.values}):

@@ -11,7 +11,7 @@ from minority_env import plots, theory
 PLANS = {
     "tiny": ((65, 129), 2, 8, 200),
     "quick": ((65, 101, 161, 257), 8, 12, 300),
-    "standard": ((65, 101, 161, 257, 513), 8, 32, 500),
+    "standard": ((65, 101, 161, 257, 513), 8, 16, 500),
     "paper": ((65, 101, 161, 257, 513), 16, 128, 2000),
 }
 
@@ -22,15 +22,18 @@ def experiment(n, memory, visits, seed):
     return measure(sim, visits * sim.game.states)
 
 
-def cost(n, memory, visits):
+def cost(n, memory):
     return n * 2**memory
 
 
 def ensembles(scale):
     sizes, largest, runs, visits = PLANS[scale]
     memories = {n: [m for m in range(3, 16) if 0.03 < 2**m / n < largest] for n in sizes}
-    grids = {n: {"n": [n], "memory": memories[n], "visits": [visits]} for n in sizes}
-    return [Ensemble(f"phases-{n}", experiment, grids[n], runs, cost=cost) for n in sizes]
+    grids = {n: {"n": [n], "memory": memories[n]} for n in sizes}
+    return [
+        Ensemble(f"phases-{n}", experiment, grids[n], runs, cost=cost, settings={"visits": visits})
+        for n in sizes
+    ]
 
 
 def by_alpha(data):
