@@ -17,6 +17,7 @@ from minority_env.core.match import Match, Seed, play_round, table_at
 from minority_env.core.policy import Policy, Population, as_policies
 from minority_env.core.statistics import Statistics
 
+MAX_ROUNDS = 10**18
 _FIRST_BURST = 200_000  # agent-rounds: a moment even for a slow compiled learner
 
 
@@ -133,15 +134,16 @@ class Simulation:
 
     def run(self, rounds: int, *, progress: bool = False) -> Statistics:
         """Play `rounds` rounds in constant memory, and return the statistics of just those."""
-        rounds = checks.whole("rounds", rounds)
+        rounds = checks.whole("rounds", rounds, 0, MAX_ROUNDS)
         play, address = _run(), self.match.address
-        self.match.clear_statistics()
-        self._play(rounds, lambda start, stop: play(address, stop - start), progress)
-        return self.match.statistics()
+        with self.match.exclusively():
+            self.match.clear_statistics()
+            self._play(rounds, lambda start, stop: play(address, stop - start), progress)
+            return self.match.statistics()
 
     def record(self, rounds: int, *, actions: bool = True, progress: bool = False) -> Trace:
         """Play `rounds` rounds and return each. `actions=False` saves n bytes a round."""
-        rounds = checks.whole("rounds", rounds)
+        rounds = checks.whole("rounds", rounds, 0, MAX_ROUNDS)
         seats, cohorts = self.game.n if actions else 0, len(self.cohorts)
         with checks.allocating(
             rounds * (seats + 8 * (4 + cohorts)),
@@ -157,7 +159,8 @@ class Simulation:
                 payoff=np.empty(rounds),
             )
         play, address = _record(), self.match.address
-        self._play(rounds, lambda start, stop: play(address, start, stop, *trace), progress)
+        with self.match.exclusively():
+            self._play(rounds, lambda start, stop: play(address, start, stop, *trace), progress)
         return trace
 
     def _play(self, rounds: int, burst: Callable[[int, int], None], progress: bool) -> None:

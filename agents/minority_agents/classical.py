@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from minority_agents.ledgers import ByteLedger, ExactLedger, ImpactLedger, Ledger
 from minority_env import Game, Outcome, Policy, checks, compiled, lanes
 
+MAX_STRATEGIES = 1_000_000
 _MOST_IN_A_BYTE = 63  # strategies: twice the count of tied ones must fit
 
 
@@ -39,11 +40,11 @@ class Classical(Policy):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.store(
-            strategies=checks.whole("strategies", self.strategies, 1),
+            strategies=checks.whole("strategies", self.strategies, 1, MAX_STRATEGIES),
             impact=checks.per_agent("impact", self.impact, "[-1e6, 1e6]", self.n),
         )
         if (gamma := self.inverse_temperature) is not None:
-            gamma = checks.per_agent("inverse_temperature", gamma, "[0, inf)", self.n)
+            gamma = checks.per_agent("inverse_temperature", gamma, "[0, 1e100]", self.n)
             self.store(inverse_temperature=gamma)
 
     def initial_scores(self, rng: np.random.Generator) -> NDArray[np.int64]:
@@ -61,7 +62,7 @@ class Classical(Policy):
         if self.n % lanes.LANES:  # idle lanes get equal tables, so they never need a tie-break
             tables[..., -1] &= (1 << self.n % lanes.LANES) - 1
         unit = game.points_per_reward
-        choice: Best | Thermal = Best()
+        choice: Best | Thermal = Best(lanes.zeros((1,), np.int8 if self.strategies <= _MOST_IN_A_BYTE else float))
         if self.inverse_temperature is not None:
             choice = Thermal(lanes.setting(np.divide(self.inverse_temperature, unit)))
         ledger = self._ledger(game, self.initial_scores(rng) * unit)
@@ -75,8 +76,7 @@ class Classical(Policy):
         if self.impact != 0:
             uses, in_use = lanes.zeros(shape, np.float64), lanes.zeros(shape[1:], np.int32)
             return ImpactLedger(lanes.to_blocks(points), uses, in_use, lanes.setting(self.impact))
-        by_rank = self.inverse_temperature is None and self.strategies <= _MOST_IN_A_BYTE
-        if by_rank and game.payoff == "sign":
+        if self.inverse_temperature is None and game.payoff == "sign":
             banked = lanes.to_blocks(points, np.int64)
             return ByteLedger(lanes.zeros(shape, np.int8), banked, np.zeros(1, np.int64))
         return ExactLedger(lanes.to_blocks(points))
@@ -94,8 +94,10 @@ class Classical(Policy):
 class Best(NamedTuple):
     """Only the best strategies have weight (Eq. 4)."""
 
+    zeros: lanes.Blocks  # (1,), of a type that can count the strategies
+
     def weight(self, block: int, standing: lanes.Block, best: lanes.Block) -> lanes.Block:
-        return lanes.where(lanes.bits(standing == best), lanes.like(best, 1), 0)
+        return lanes.where(lanes.bits(standing == best), lanes.like(self.zeros[0], 1), 0)
 
 
 @compiled(cache=True)

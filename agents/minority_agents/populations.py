@@ -1,7 +1,5 @@
 """Populations from the literature."""
 
-import math
-
 from minority_agents.classical import Classical
 from minority_agents.q_learning import QLearning
 from minority_env import Policy, checks
@@ -15,7 +13,5 @@ def mixed_population(
     `strategies` goes to `Classical`, and other keywords to `QLearning`.
     """
     n = checks.whole("n", n, 1, checks.MAX_AGENTS)
-    share = n * checks.real("f_c", f_c, "[0, 1]")
-    # A share such as 100 * 0.29 falls just short of the whole number that it stands for.
-    classical = round(share) if math.isclose(share, round(share), rel_tol=1e-14) else int(share)
+    classical = checks.share("f_c", f_c, n)
     return [Classical(classical, strategies), QLearning(n - classical, **q_settings)]

@@ -43,7 +43,7 @@ class QLearning(Policy):
         elif self.epsilon is None:
             self.store(
                 temperature=checks.per_agent(
-                    "temperature", self.temperature, "[1e-300, inf)", self.n
+                    "temperature", self.temperature, "[1e-100, 1e100]", self.n
                 )
             )
         else:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Integral, Real
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import psutil
@@ -33,12 +33,12 @@ def real(name: str, value: object, interval: str) -> float:
     if not isinstance(value, float | Real) or isinstance(value, bool):
         raise TypeError(f"{name} must be a number in {interval}, not {value!r}")
     low, high = map(float, interval[1:-1].split(","))
-    number = float(value)
+    number: Any = value  # compared as it is: an integer may be too large for a float
     above = number >= low if interval[0] == "[" else number > low
     below = number <= high if interval[-1] == "]" else number < high
     if not (above and below):
         raise ValueError(f"{name} must be in {interval}, not {value}")
-    return number
+    return float(number)
 
 
 def per_agent(name: str, value: object, interval: str, n: int) -> float | tuple[float, ...]:
@@ -56,6 +56,13 @@ def per_agent(name: str, value: object, interval: str, n: int) -> float | tuple[
     for extreme in (values.min(), values.max()) if n else ():  # a NaN would be both
         real(name, extreme, interval)
     return tuple(values.astype(float).tolist())
+
+
+def share(name: str, value: object, n: int) -> int:
+    """Return floor(n * value), for a `value` from 0 to 1."""
+    agents = n * real(name, value, "[0, 1]")
+    # A share such as 100 * 0.29 falls just short of the whole number that it stands for.
+    return round(agents) if math.isclose(agents, round(agents), rel_tol=1e-14) else int(agents)
 
 
 def one_of(name: str, value: object, choices: Collection[str]) -> None:
@@ -77,6 +84,8 @@ def allocating(size: float, what: str, mend: str) -> Iterator[None]:
             f"{mend}"
         )
     try:
+        if size > _ALWAYS_FITS:
+            np.empty(int(size), np.uint8)  # touches no memory, but meets a cap such as `ulimit -v`
         yield
     except MemoryError:
         raise ValueError(f"{what} would take more memory than is allowed here: {mend}") from None

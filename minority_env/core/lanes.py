@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import extending, types
-from numba.np.random.generator_core import next_uint64
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from minority_env.core.compilation import compiled
@@ -23,6 +22,10 @@ from minority_env.core.vectors import (
     Word,
     bits,
     count,
+    digit_base,
+    random_digits,
+    random_word,
+    random_words,
     like,
     maximum,
     minimum,
@@ -114,37 +117,21 @@ def _at(values: Any, block: Any) -> Any:
 extending.overload(at, strict=False, jit_options={"forceinline": True})(_at)
 
 
-def random_words(rng: np.random.Generator, shape: tuple[int, ...]) -> NDArray[np.int64]:
-    """An array of words of fair bits. For use outside compiled code."""
-    return rng.bit_generator.random_raw(shape).view(np.int64)
-
-
-def random_word(rng: np.random.Generator) -> Word:
-    """64 fair bits from one draw."""
-    return random_words(rng, (1,))[0]
-
-
-extending.overload(random_word, strict=False, jit_options={"forceinline": True})(
-    lambda rng: lambda rng: np.int64(next_uint64(rng.bit_generator))
-)
-
-
 @compiled
 def bernoulli(weight: Block, total: Block, among: Word, rng: np.random.Generator) -> Word:
-    """Pick each lane of `among` independently, with probability exactly `weight / total`.
+    """Pick each lane of `among` independently, with probability `weight / total`.
 
-    A lane takes the k-th binary digit of its probability with chance 2**-k (Knuth and Yao, 1976).
-    One draw serves all lanes for a digit, and a probability of 0 or 1 needs none.
+    A lane is picked if that and a uniform number add up to 1 or more. The number is drawn digit by
+    digit until this is known, so a probability of 0 or 1 draws nothing. `weight` is float64, or
+    int8 with a `total` up to 63.
     """
     picked = among & bits(weight >= total)
     undecided = among & ~picked & bits(weight > 0)
     while undecided:
-        weight = weight + weight
-        digit = bits(weight >= total)
-        weight = where(digit, weight - total, weight)
-        stops = random_word(rng)
-        picked |= undecided & stops & digit
-        undecided &= ~stops & bits(weight > 0)
+        base = digit_base(weight)
+        weight = base * weight + (random_digits(weight, rng) - (base - 1)) * total
+        picked |= undecided & bits(weight >= total)
+        undecided &= ~picked & bits(weight > 0)
     return picked
 
 

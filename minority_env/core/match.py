@@ -1,6 +1,8 @@
 """One game in progress, and the one function that plays a round of it."""
 
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -17,6 +19,7 @@ from minority_env.core.statistics import Statistics, Tally, empty_tally
 Seed: TypeAlias = int | np.random.SeedSequence | None
 
 _ACT, _LEARN, _HANDLE = range(3)
+_REMADE = "address", "_keepers", "_lock"  # by `_lend`, in a copy
 _UNSEATED = Seating(0, 0, 0, None)
 
 
@@ -141,11 +144,11 @@ class Match:
             first += policy.n
         self.table.seatings[:] = [seating[:3] for seating in seatings]
         lent = Lent(self.table)
-        self.address, self._keepers = lent.address, (lent, seatings)
+        self.address, self._keepers, self._lock = lent.address, (lent, seatings), threading.Lock()
 
     def __getstate__(self) -> dict[str, Any]:
         state = {
-            key: value for key, value in vars(self).items() if key not in ("address", "_keepers")
+            key: value for key, value in vars(self).items() if key not in _REMADE
         }
         return state | {"table": self.table._replace(seatings=np.zeros_like(self.table.seatings))}
 
@@ -172,6 +175,16 @@ class Match:
     def calls_python(self) -> bool:
         """Whether any cohort runs as plain Python."""
         return not all(is_compiled(type(cohort)) for cohort in self.cohorts)
+
+    @contextmanager
+    def exclusively(self) -> Iterator[None]:
+        """Hold the match while compiled code, which has no GIL to protect it, plays."""
+        if not self._lock.acquire(blocking=False):
+            raise RuntimeError("this game is already running: give each thread one of its own")
+        try:
+            yield
+        finally:
+            self._lock.release()
 
     def statistics(self) -> Statistics:
         """Measures of the rounds since `clear_statistics`."""

@@ -17,7 +17,7 @@ from numba.core import cgutils
 from numba.np.arrayobj import populate_array
 from numba.np.numpy_support import from_dtype
 
-from minority_env.core.vectors import Blocks, BlockType
+from minority_env.core.vectors import BIT_GENERATOR, Blocks, BlockType
 
 Layout: TypeAlias = Any
 """What a value's numba type depends on. It is hashable, and far quicker to find than the type."""
@@ -130,7 +130,7 @@ def _rebuild(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any
         fields = [_rebuild(context, builder, field, words) for field in kind]
         return context.make_tuple(builder, kind, fields)
     if isinstance(kind, types.NumPyRandomGeneratorType):
-        bitgen = context.make_helper(builder, typeof(np.random.PCG64(0)))
+        bitgen = context.make_helper(builder, BIT_GENERATOR)
         for field in _BITGEN_FIELDS:
             setattr(bitgen, field, next(words))
         generator = context.make_helper(builder, kind)

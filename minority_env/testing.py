@@ -1,0 +1,120 @@
+"""A contract check for policies, to call from a plug-in's own tests."""
+
+import copy
+import dataclasses
+import pickle
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Unpack
+
+import cloudpickle
+import numpy as np
+from numpy.typing import NDArray
+
+from minority_env.core import checks
+from minority_env.core.compilation import is_compiled
+from minority_env.core.game import Game, GameSettings, Outcome
+from minority_env.core.policy import Cohort, Policy
+from minority_env.simulation import Simulation, Trace
+
+__all__ = ["Interpreted", "PolicyError", "check_policy"]
+
+
+class PolicyError(AssertionError):
+    """A policy breaks the contract."""
+
+
+@dataclasses.dataclass(frozen=True, init=False)
+class Interpreted(Policy):
+    """`policy` with its compiled cohort run as plain Python, where a debugger can follow it."""
+
+    policy: Policy
+
+    def __init__(self, policy: Policy) -> None:
+        self.store(n=policy.n, policy=policy)
+
+    def spawn(self, game: Game, rng: np.random.Generator) -> Cohort:
+        return _InterpretedCohort(self.policy.spawn(game, rng))
+
+
+@dataclasses.dataclass
+class _InterpretedCohort:
+    cohort: Cohort
+
+    def act(self, state: int, rng: np.random.Generator) -> Any:
+        return self.cohort.act(state, rng)
+
+    def learn(self, outcome: Outcome, actions: NDArray[np.int8]) -> None:
+        self.cohort.learn(outcome, actions)
+
+
+@dataclasses.dataclass(frozen=True)
+class _Rivals(Policy):
+    """Random players, who make the game's size odd and its winners vary."""
+
+    def spawn(self, game: Game, rng: np.random.Generator) -> Cohort:
+        return self
+
+    def act(self, state: int, rng: np.random.Generator) -> NDArray[np.bool_]:
+        return rng.random(self.n) < rng.random()
+
+    def learn(self, outcome: Outcome, actions: NDArray[np.int8]) -> None:
+        pass
+
+
+def check_policy(
+    policy: Policy, *, rounds: int = 200, rivals: int | None = None, **settings: Unpack[GameSettings]
+) -> None:
+    """Raise `PolicyError` unless `policy` keeps the contract that simulations and envs rely on.
+
+    The policy plays `rounds` rounds against `rivals` random agents, by default one more than its
+    own number, in a game with these `settings`. It must return a legal action for each agent,
+    repeat itself under one seed, share no state between its cohorts, survive pickling and copying
+    in mid-run, play split runs as it plays whole ones and, if compiled, play as it does interpreted.
+    """
+    if not isinstance(policy, Policy):
+        raise TypeError(f"check_policy takes a policy, such as QLearning(11), not {policy!r}")
+    rounds = checks.whole("rounds", rounds, 2)
+    others = _Rivals(checks.whole("rivals", policy.n + 1 if rivals is None else rivals))
+    game = Game(policy.n + others.n, **settings)
+    head, tail = rounds // 2, rounds - rounds // 2
+
+    def start(player: Policy = policy) -> Simulation:
+        return Simulation([player, others], seed=0, **settings)
+
+    @contextmanager
+    def must(duty: str) -> Iterator[None]:
+        try:
+            yield
+        except PolicyError:
+            raise
+        except Exception as error:
+            raise PolicyError(f"{type(policy).__name__} must {duty}: {error}") from error
+
+    with must("spawn a cohort that returns one action, 0 or 1, for each agent"):
+        compiles = is_compiled(type(policy.spawn(game, np.random.default_rng(0))))
+        # Interpreted first: an index out of bounds is an error here, but a crash when compiled.
+        expected = start(Interpreted(policy) if compiles else policy).record(rounds)
+
+    def expect(trace: Trace, first: int, mend: str) -> None:
+        wrong = (trace.actions != expected.actions[first : first + len(trace.actions)]).any(axis=1)
+        if wrong.any():
+            raise AssertionError(f"the games part at round {first + wrong.argmax()}. {mend}")
+
+    with must("play the same game from the same seed"):
+        again = start(Interpreted(policy) if compiles else policy).record(rounds)
+        expect(again, 0, "Draw only from `rng`, and give each cohort arrays of its own.")
+    with must("play the same game compiled and interpreted"):
+        expect(start().record(rounds), 0, "Look for integer overflow, or a global that changes.")
+    with must("play split runs as it plays whole ones, whatever else is playing"):
+        sim = start()
+        sim.run(head)
+        start().run(1)
+        with must("be picklable, with its cohort"):
+            twins = [pickle.loads(cloudpickle.dumps(sim)), copy.deepcopy(sim)]
+        expect(sim.record(tail), head, "Keep all that changes in the cohort.")
+    with must("play on unchanged when pickled or copied"):
+        for twin in twins:
+            expect(twin.record(tail), head, "Pickling cuts a view off from the array that it shows.")
+        fresh = start(pickle.loads(cloudpickle.dumps(policy)))
+        expect(fresh.record(rounds), 0, "Keep every setting in a field of the policy.")

@@ -1,0 +1,86 @@
+"""The disk cache, from processes of their own that import a copy of the packages."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import minority_agents
+import minority_env
+
+PLAY = """
+import minority_env as mg, minority_agents as agents
+sim = mg.Simulation(agents.CoinFlip(3), seed=0)
+stats = sim.run(1000)
+print(stats.mean_attendance, stats.cohort_reward[0])
+"""
+
+
+@pytest.fixture
+def install(tmp_path):
+    for package in minority_env, minority_agents:
+        skipped = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(Path(package.__file__).parent, tmp_path / package.__name__, ignore=skipped)
+    return tmp_path
+
+
+def start(install, script=PLAY, **variables):
+    environment = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}
+    environment |= {"PYTHONDONTWRITEBYTECODE": "1", **variables}
+    command = [sys.executable, "-c", script]
+    return subprocess.Popen(command, cwd=install, env=environment, stdout=subprocess.PIPE, text=True)
+
+
+def finish(process):
+    printed, _ = process.communicate()
+    assert process.returncode == 0
+    return printed
+
+
+def expected():
+    stats = minority_env.Simulation(minority_agents.CoinFlip(3), seed=0).run(1000)
+    return f"{stats.mean_attendance} {stats.cohort_reward[0]}\n"
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_processes_share_a_cold_cache_and_an_edited_rule_is_never_stale(install):
+    racers = [start(install) for _ in range(3)]
+    assert list(map(finish, racers)) == [expected()] * 3
+    log = finish(start(install, NUMBA_DEBUG_CACHE="1"))
+    assert "data loaded" in log
+    assert "saved" not in log
+    assert log.endswith(expected())
+
+    edit(install / "minority_agents/coin_flip.py", "lanes.random_word(rng)", "lanes.EVERYONE")
+    assert finish(start(install)) == "3.0 -1.0\n"
+    edit(install / "minority_env/core/game.py", "excess <= 0", "excess > 0")
+    assert finish(start(install)) == "3.0 1.0\n"
+
+
+def test_it_plays_with_nowhere_to_cache(install):
+    # Files where the folders would be stop even root from writing, as permissions would not.
+    for folder in [path for path in install.rglob("*") if path.is_dir()]:
+        (folder / "__pycache__").touch()
+    (home := install / "home").touch()
+    assert finish(start(install, HOME=str(home), XDG_CACHE_HOME=str(home))) == expected()
+    assert not list(install.rglob("*.nbi"))
+
+
+def test_import_compiles_nothing_and_loads_no_heavy_library(install):
+    script = """if True:
+        import sys
+        from numba.core import event
+        with event.install_recorder("numba:compile") as compiles:
+            import minority_env
+            assert "minority_agents" not in sys.modules
+            import minority_agents
+        print(len(compiles.buffer), {"torch", "xarray", "matplotlib", "sklearn"} & set(sys.modules))
+    """
+    assert finish(start(install, script)) == "0 set()\n"

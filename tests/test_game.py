@@ -1,0 +1,141 @@
+"""Games small enough to solve by hand, and the statistics of recorded ones."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from learners import call_compiled, scripted
+
+import minority_env as mg
+from minority_agents import Classical, CoinFlip, QLearning
+from minority_env.core.statistics import Statistics, empty_tally
+
+
+def test_the_minority_wins_and_the_winner_enters_the_lowest_bit():
+    sim = mg.Simulation(scripted([0, 1, 1], [0, 0, 1], [0, 0, 0], [1, 1, 1]), seed=0)
+    trace = sim.record(4)
+    assert trace.attendance.tolist() == [2, 1, 0, 3]
+    assert trace.winner.tolist() == [0, 1, 1, 0]
+    assert trace.rewards.tolist() == [[1, -1, -1], [-1, -1, 1], [-1, -1, -1], [-1, -1, -1]]
+    assert (trace.state[3], sim.state) == (0b011, 0b110)
+
+
+def test_the_linear_payoff_is_minus_a_times_the_sum_over_n():
+    trace = mg.Simulation(scripted([0, 1, 1, 1, 1], [0, 0, 0, 1, 1]), payoff="linear").record(2)
+    assert trace.rewards.tolist() == [[0.6, -0.6, -0.6, -0.6, -0.6], [-0.2, -0.2, -0.2, 0.2, 0.2]]
+
+
+def test_a_bar_is_worth_going_to_up_to_its_capacity():
+    moves = scripted([1, 1, 0, 0], [1, 1, 1, 0], [1, 1, 1, 1])
+    assert mg.Simulation(moves, capacity=3).record(3).winner.tolist() == [1, 1, 0]
+    linear = mg.Simulation(moves, capacity=3, payoff="linear").record(3)
+    assert linear.payoff.tolist() == [0.5, 0, -0.5]
+
+
+def test_a_lone_agent_always_loses():
+    assert mg.Simulation(QLearning(1)).run(100).cohort_reward.tolist() == [-1]
+
+
+def test_statistics_of_two_rounds():
+    stats = mg.Simulation([scripted([1, 1], [0, 0]), scripted([0, 0, 0], [1, 1, 1])]).run(2)
+    assert stats.mean_attendance == 2.5
+    assert stats.volatility == (0**2 + 1**2) / 2 / 5
+    assert stats.variance == 0.25 / 5
+    assert stats.cohort_volatility.tolist() == [1 / 2, 2.25 / 3]
+    assert stats.correlation.tolist() == [[1, -1], [-1, 1]]
+    assert stats.cohort_reward.tolist() == [1, -1]
+
+
+@given(
+    sizes=st.lists(st.integers(1, 70), min_size=3, max_size=3),
+    rounds=st.integers(40, 700),
+    payoff=st.sampled_from(["sign", "linear"]),
+    share=st.sampled_from([0.3, 0.5]),
+)
+def test_streaming_statistics_equal_those_of_the_trace(sizes, rounds, payoff, share):
+    n, population = sum(sizes), [Classical(sizes[0]), QLearning(sizes[1]), CoinFlip(sizes[2])]
+    settings = {"seed": 0, "memory": 2, "payoff": payoff, "capacity": int(share * n)}
+    sim, twin = mg.Simulation(population, **settings), mg.Simulation(population, **settings)
+    sim.run(77)
+    twin.record(77)
+    stats, trace = sim.run(rounds), twin.record(rounds)
+
+    parts = np.array([trace.actions[:, seats].sum(axis=1) for seats in sim.seats])
+    assert (parts.T == trace.cohort_attendance).all()
+    visits = np.bincount(trace.state, minlength=4)
+    offsets = [trace.attendance[trace.state == state] - sim.game.threshold for state in range(4)]
+    offsets = [x for x in offsets if len(x) > 1]
+    squared_means = [x.mean() ** 2 - x.var(ddof=1) / len(x) for x in offsets]
+    with np.errstate(invalid="ignore", divide="ignore"):
+        expected = {
+            "rounds": rounds,
+            "mean_attendance": trace.attendance.mean(),
+            "volatility": np.mean((trace.attendance - sim.game.capacity) ** 2) / n,
+            "variance": trace.attendance.var() / n,
+            "predictability": np.average(squared_means, weights=list(map(len, offsets))) / n,
+            "cohort_attendance": parts.mean(axis=1),
+            "cohort_volatility": parts.var(axis=1) / sizes,
+            "cohort_reward": [trace.rewards[:, seats].mean() for seats in sim.seats],
+            "correlation": np.corrcoef(parts),
+            "state_probability": visits / rounds,
+            "win_probability": np.bincount(trace.state, trace.winner, minlength=4) / visits,
+        }
+    assert expected.keys() == stats.as_dict().keys()
+    for name, value in stats.as_dict().items():
+        np.testing.assert_allclose(value, expected[name], rtol=1e-10, atol=1e-12, err_msg=name)
+
+
+def test_what_has_nothing_to_average_is_nan():
+    sim = mg.Simulation([Classical(0), CoinFlip(3)], seed=0)
+    stats = sim.run(50)
+    assert np.isnan(stats.cohort_volatility).tolist() == [True, False]
+    assert np.isnan(stats.cohort_reward).tolist() == [True, False]
+    assert np.isnan(stats.correlation).tolist() == [[True, True], [True, False]]
+    nothing = sim.run(0).as_dict()
+    assert nothing.pop("rounds") == 0
+    assert all(np.isnan(value).all() for value in nothing.values())
+
+
+@mg.compiled
+def _herd(outcome, n):
+    """A million agents who all but one pick side 1, then all but two."""
+    attendance = n - 1 - outcome.winner
+    return mg.Outcome(0, 0, 1 - outcome.winner, attendance, n - 2 * attendance, 0.0)
+
+
+def test_statistics_stay_exact_past_two_to_the_31_rounds_of_a_million_strong_herd():
+    def add_rounds(tally, n, rounds):
+        outcome, attendances = mg.Outcome(0, 0, 0, 0, 0, 0.0), np.zeros(1, np.int64)
+        for _ in range(rounds):
+            outcome = _herd(outcome, n)
+            attendances[0] = outcome.attendance
+            tally.add(outcome, attendances)
+        tally.sum_log()
+
+    # Start from the sums of two rounds times 2**30, then add enough to overflow a single word.
+    n, added = 1_000_001, 40_000_000
+    game, rounds = mg.Game(n, payoff="linear"), 2**31 + added
+    tally = empty_tally(game, [n])
+    add_rounds(tally, n, 2)
+    for sums in tally.by_state, tally.by_cohort:
+        sums[1], sums[0] = sums[0] // 4, sums[0] % 4 * 2**30
+    call_compiled(add_rounds, tally, n, added)
+    stats = Statistics(game, tally)
+    assert stats.rounds == rounds
+    assert stats.mean_attendance == n - 1.5
+    assert stats.volatility == float(Fraction(500_000**2 + 499_999**2, 2 * n))
+    assert stats.variance == 0.25 / n
+    assert math.isclose(stats.cohort_volatility[0], 0.25 / n, rel_tol=1e-15)
+    reward = -Fraction((n - 2) ** 2 + (n - 4) ** 2, 2 * n**2)
+    assert math.isclose(stats.cohort_reward[0], reward, rel_tol=1e-15)
+
+
+def test_a_million_agents_in_a_herd():
+    n = 1_000_001
+    stats = mg.Simulation(scripted(np.ones(n), np.zeros(n))).run(300)
+    assert stats.variance == n / 4
+    assert stats.cohort_volatility[0] == pytest.approx(n / 4, rel=1e-15)
+    assert stats.cohort_reward[0] == -1
