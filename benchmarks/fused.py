@@ -1,11 +1,11 @@
 """`Simulation` against a plain agent-by-agent numba loop. Times are for one round."""
 
 import numpy as np
-from plain_loop import PlainLoop
-from timing import peak_bytes, report, seconds
 
 import minority_env as mg
 from minority_agents import Classical, DiverseBias, QLearning, mixed_population
+from plain_loop import PlainLoop
+from timing import peak_bytes, report, seconds
 
 AGAINST = "plain numba loop"
 

@@ -63,14 +63,18 @@ class _Rivals(Policy):
 
 
 def check_policy(
-    policy: Policy, *, rounds: int = 200, rivals: int | None = None, **settings: Unpack[GameSettings]
+    policy: Policy,
+    *,
+    rounds: int = 200,
+    rivals: int | None = None,
+    **settings: Unpack[GameSettings],
 ) -> None:
     """Raise `PolicyError` unless `policy` keeps the contract that simulations and envs rely on.
 
     The policy plays `rounds` rounds against `rivals` random agents, by default one more than its
     own number, in a game with these `settings`. It must return a legal action for each agent,
     repeat itself under one seed, share no state between its cohorts, survive pickling and copying
-    in mid-run, play split runs as it plays whole ones and, if compiled, play as it does interpreted.
+    in mid-run, play split runs as whole ones and, if compiled, play as it does interpreted.
     """
     if not isinstance(policy, Policy):
         raise TypeError(f"check_policy takes a policy, such as QLearning(11), not {policy!r}")
@@ -115,6 +119,8 @@ def check_policy(
         expect(sim.record(tail), head, "Keep all that changes in the cohort.")
     with must("play on unchanged when pickled or copied"):
         for twin in twins:
-            expect(twin.record(tail), head, "Pickling cuts a view off from the array that it shows.")
+            expect(
+                twin.record(tail), head, "Pickling cuts a view off from the array that it shows."
+            )
         fresh = start(pickle.loads(cloudpickle.dumps(policy)))
         expect(fresh.record(rounds), 0, "Keep every setting in a field of the policy.")

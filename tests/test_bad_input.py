@@ -35,7 +35,7 @@ THREE = Classical(3)
         (lambda: Classical(-1), ValueError, "Classical's n must be from 0"),
         (lambda: Classical(10**9), ValueError, "to 100,000,000"),
         (lambda: CoinFlip(True), TypeError, "must be an integer"),
-        (lambda: Classical(3, strategies=0), ValueError, "strategies must be at least 1"),
+        (lambda: Classical(3, strategies=0), ValueError, "strategies must be from 1"),
         (lambda: Classical(3, inverse_temperature=-1), ValueError, "inverse_temperature"),
         (lambda: QLearning(3, alpha=0), ValueError, r"alpha must be in \(0, 1\]"),
         (lambda: QLearning(3, gamma=1), ValueError, r"gamma must be in \[0, 1\)"),
@@ -89,7 +89,9 @@ def test_sizes_past_a_cap_on_memory_are_refused():
 anything = st.one_of(
     st.integers(-2, 6),
     st.floats(),
-    st.sampled_from([None, True, "", "linear", 10**30, 10**400, 1e-320, 1j, [], [0.5] * 5, [[1], 2]]),
+    st.sampled_from(
+        [None, True, "", "linear", 10**30, 10**400, 1e-320, 1j, [], [0.5] * 5, [[1], 2]]
+    ),
     st.sampled_from([np.float32(0.5), np.uint8(3), np.array(0.5), np.full(5, 0.5)]),
 )
 FIELDS = {
@@ -115,6 +117,8 @@ def test_any_setting_gives_a_sound_game_or_an_error_that_names_it(data, cls, val
     else:
         stats = sim.run(50)
         assert 0 <= stats.variance <= stats.volatility <= sim.game.n
-        assert np.isfinite(getattr(sim.cohorts[0], "q_values" if cls is QLearning else "scores")).all()
+        assert np.isfinite(
+            getattr(sim.cohorts[0], "q_values" if cls is QLearning else "scores")
+        ).all()
         return
     assert name in complaint

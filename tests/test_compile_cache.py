@@ -31,7 +31,9 @@ def start(install, script=PLAY, **variables):
     environment = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}
     environment |= {"PYTHONDONTWRITEBYTECODE": "1", **variables}
     command = [sys.executable, "-c", script]
-    return subprocess.Popen(command, cwd=install, env=environment, stdout=subprocess.PIPE, text=True)
+    return subprocess.Popen(
+        command, cwd=install, env=environment, stdout=subprocess.PIPE, text=True
+    )
 
 
 def finish(process):

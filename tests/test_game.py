@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from learners import call_compiled, scripted
 
 import minority_env as mg
+from learners import call_compiled, scripted
 from minority_agents import Classical, CoinFlip, QLearning
 from minority_env.core.statistics import Statistics, empty_tally
 
@@ -64,7 +64,7 @@ def test_streaming_statistics_equal_those_of_the_trace(sizes, rounds, payoff, sh
     stats, trace = sim.run(rounds), twin.record(rounds)
 
     parts = np.array([trace.actions[:, seats].sum(axis=1) for seats in sim.seats])
-    assert (parts.T == trace.cohort_attendance).all()
+    assert (trace.cohort_attendance == parts.T).all()
     visits = np.bincount(trace.state, minlength=4)
     offsets = [trace.attendance[trace.state == state] - sim.game.threshold for state in range(4)]
     offsets = [x for x in offsets if len(x) > 1]

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from learners import call_compiled
 
+from learners import call_compiled
 from minority_env import lanes
 
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import cloudpickle
 import numpy as np
 import pytest
-from learners import CompiledLeaner, Leaner, Plays, leaners, scripted
 
 import minority_env as mg
+from learners import CompiledLeaner, Leaner, Plays, leaners, scripted
 from minority_agents import Classical, QLearning
 from minority_env.testing import PolicyError, check_policy
 
@@ -168,6 +168,9 @@ def test_a_plug_in_s_own_error_reaches_the_caller(cohort):
         mg.Simulation(Plays(3, lambda n, game: cohort(np.ones(3, int)))).run(10)
 
 
+SHARED_TABLE = np.full((8, 3), 0.5)
+
+
 class UsesGlobalRandomness(Leaner):
     def act(self, state, rng):
         return np.random.default_rng().integers(2, size=self.lean.shape[1])
@@ -226,7 +229,7 @@ class HoldsAGenerator:
         (Plays(3, lambda n, game: CompiledReturns(np.full(3, 2))), "0 or 1, .* not 2"),
         (leaners(3, ReadsOutOfBounds), "out of bounds"),
         (leaners(3, UsesGlobalRandomness), "same seed"),
-        (Plays(3, lambda n, game, lean=np.full((8, 3), 0.5): Leaner(lean, 0.2)), "same seed"),
+        (Plays(3, lambda n, game: Leaner(SHARED_TABLE, 0.2)), "same seed"),
         (leaners(3, Overflows), "compiled and interpreted"),
         (Plays(3, KeepsStateInItsClass), "split runs"),
         (Plays(3, HoldsAGenerator), "picklable"),

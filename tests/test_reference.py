@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-import reference
 from hypothesis import given
 from hypothesis import strategies as st
 
 import minority_env as mg
+import reference
 from minority_agents import Classical, CoinFlip, DiverseBias, QLearning
 
 # A sum of this many standard errors happens by chance less than once in a million.

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from learners import Leaner, Plays, leaners
 
 import minority_env as mg
+from learners import Leaner, Plays, leaners
 from minority_agents import Classical, CoinFlip, DiverseBias, QLearning, mixed_population
 from minority_env import interrupts
 
@@ -54,7 +54,9 @@ def test_other_seeds_and_other_cohorts_draw_differently():
         mg.Simulation([CoinFlip(64), CoinFlip(64), CoinFlip(1)], seed=seed).record(1).actions[0]
         for seed in (0, 1, None)
     )
-    halves = [half.tobytes() for game in (first, second, third) for half in game[:128].reshape(2, -1)]
+    halves = [
+        half.tobytes() for game in (first, second, third) for half in game[:128].reshape(2, -1)
+    ]
     assert len(set(halves)) == 6
 
 

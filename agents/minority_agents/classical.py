@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from minority_agents.ledgers import ByteLedger, ExactLedger, ImpactLedger, Ledger
+from minority_agents.ledgers import ByteLedger, ExactLedger, Ledger
+from minority_agents.market_impact import Impact, NoImpact
 from minority_env import Game, Outcome, Policy, checks, compiled, lanes
 
 MAX_STRATEGIES = 1_000_000
@@ -61,25 +62,35 @@ class Classical(Policy):
         tables = lanes.random_words(rng, (game.states, self.strategies, blocks))
         if self.n % lanes.LANES:  # idle lanes get equal tables, so they never need a tie-break
             tables[..., -1] &= (1 << self.n % lanes.LANES) - 1
-        unit = game.points_per_reward
-        choice: Best | Thermal = Best(lanes.zeros((1,), np.int8 if self.strategies <= _MOST_IN_A_BYTE else float))
-        if self.inverse_temperature is not None:
-            choice = Thermal(lanes.setting(np.divide(self.inverse_temperature, unit)))
-        ledger = self._ledger(game, self.initial_scores(rng) * unit)
-        # The usual count gets code of its own, without the loops over strategies.
-        count = lanes.Constant(2) if self.strategies == 2 else self.strategies
-        choices = np.zeros(blocks, np.int64)
-        return ClassicalCohort(self.n, count, unit, tables, ledger, choice, choices)
+        points = self.initial_scores(rng) * game.points_per_reward
+        return ClassicalCohort(
+            n=self.n,
+            # The usual count gets code of its own, without the loops over strategies.
+            strategy_count=lanes.Constant(2) if self.strategies == 2 else self.strategies,
+            points_per_reward=game.points_per_reward,
+            tables=tables,
+            ledger=self._ledger(game, points),
+            impact=self._impact(blocks),
+            choice=self._choice(game),
+            choices=np.zeros(blocks, np.int64),
+        )
 
     def _ledger(self, game: Game, points: NDArray[np.int64]) -> Ledger:
-        shape = self.strategies, lanes.blocks_for(self.n)
-        if self.impact != 0:
-            uses, in_use = lanes.zeros(shape, np.float64), lanes.zeros(shape[1:], np.int32)
-            return ImpactLedger(lanes.to_blocks(points), uses, in_use, lanes.setting(self.impact))
-        if self.inverse_temperature is None and game.payoff == "sign":
+        if game.payoff == "sign" and self.inverse_temperature is None:
             banked = lanes.to_blocks(points, np.int64)
-            return ByteLedger(lanes.zeros(shape, np.int8), banked, np.zeros(1, np.int64))
+            return ByteLedger(lanes.zeros(banked.shape[:2], np.int8), banked, np.zeros(1, np.int64))
         return ExactLedger(lanes.to_blocks(points))
+
+    def _impact(self, blocks: int) -> NoImpact | Impact:
+        if self.impact == 0:
+            return NoImpact()
+        uses = lanes.zeros((self.strategies, blocks), np.float64)
+        return Impact(lanes.setting(self.impact), uses, lanes.zeros((blocks,), np.int32))
+
+    def _choice(self, game: Game) -> "Best | Thermal":
+        if self.inverse_temperature is None:
+            return Best(lanes.zeros((1,), np.int8 if self.strategies <= _MOST_IN_A_BYTE else float))
+        return Thermal(lanes.setting(np.divide(self.inverse_temperature, game.points_per_reward)))
 
     def footprint(self, game: Game) -> int:
         return lanes.blocks_for(self.n) * self.strategies * (8 * game.states + 32 * lanes.LANES)
@@ -117,6 +128,7 @@ class ClassicalCohort(NamedTuple):
     points_per_reward: int
     tables: NDArray[np.int64]  # (states, strategies, blocks): a bit for each agent
     ledger: Ledger
+    impact: NoImpact | Impact
     choice: Best | Thermal
     choices: NDArray[np.int64]  # (blocks,)
 
@@ -128,7 +140,8 @@ class ClassicalCohort(NamedTuple):
     @property
     def scores(self) -> NDArray[np.float64]:
         """(agents, strategies): a copy of the scores, in units of reward."""
-        return lanes.from_blocks(self.ledger.totals(), self.n).T / self.points_per_reward
+        points = lanes.from_blocks(self.ledger.totals() + self.impact.bonuses(), self.n)
+        return np.asarray(points.T / self.points_per_reward)
 
     def act(self, state: int, rng: np.random.Generator) -> lanes.Packed:
         self.ledger.prepare()
@@ -141,19 +154,19 @@ class ClassicalCohort(NamedTuple):
 
         Each strategy in turn replaces the pick with its share of the weight so far.
         """
-        ledger, strategies = self.ledger, self.strategy_count
-        best = ledger.standing(0, block)
+        points, impact, strategies = self.ledger.points, self.impact, self.strategy_count
+        best = impact.standing(points, 0, block)
         for strategy in range(1, strategies):
-            best = lanes.maximum(best, ledger.standing(strategy, block))
+            best = lanes.maximum(best, impact.standing(points, strategy, block))
         actions = self.tables[state, 0, block]
-        total = self.choice.weight(block, ledger.standing(0, block), best)
-        ledger.adopt(0, block, lanes.EVERYONE)
+        total = self.choice.weight(block, impact.standing(points, 0, block), best)
+        impact.adopt(0, block, lanes.EVERYONE)
         for strategy in range(1, strategies):
-            weight = self.choice.weight(block, ledger.standing(strategy, block), best)
+            weight = self.choice.weight(block, impact.standing(points, strategy, block), best)
             total = total + weight
             disagreeing = actions ^ self.tables[state, strategy, block]
-            adopters = lanes.bernoulli(weight, total, ledger.contested(disagreeing), rng)
-            ledger.adopt(strategy, block, adopters)
+            adopters = lanes.bernoulli(weight, total, impact.contested(disagreeing), rng)
+            impact.adopt(strategy, block, adopters)
             actions ^= adopters & disagreeing
         return actions
 
@@ -164,4 +177,4 @@ class ClassicalCohort(NamedTuple):
             for strategy in range(self.strategy_count):
                 said_one, old = self.tables[outcome.state, strategy, block], points[strategy, block]
                 points[strategy, block] = lanes.where(said_one, old + gain, old - gain)
-            self.ledger.reward_use(block)
+            self.impact.reward_use(block)

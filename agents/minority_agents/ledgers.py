@@ -3,7 +3,7 @@
 Scores are counted in the game's whole points, so that equal scores stay exactly equal.
 """
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,19 +26,6 @@ class ExactLedger(NamedTuple):
         return np.array(self.points)
 
     def prepare(self) -> None:
-        pass
-
-    def standing(self, strategy: int, block: int) -> lanes.Block:
-        return self.points[strategy, block]
-
-    def contested(self, disagreeing: lanes.Word) -> lanes.Word:
-        """The agents for whom it matters which of two strategies is in use."""
-        return disagreeing
-
-    def adopt(self, strategy: int, block: int, agents: lanes.Word) -> None:
-        pass
-
-    def reward_use(self, block: int) -> None:
         pass
 
 
@@ -72,41 +59,5 @@ class ByteLedger(NamedTuple):
                     banked[strategy, block] = score - behind
         self.rounds_left[0] -= 1
 
-    standing = ExactLedger.standing
-    contested = ExactLedger.contested
-    adopt = ExactLedger.adopt
-    reward_use = ExactLedger.reward_use
 
-
-@compiled(cache=True)
-class ImpactLedger(NamedTuple):
-    """Market impact: the strategy in use gains `impact` extra points a round."""
-
-    points: lanes.Blocks  # (strategies, blocks)
-    uses: lanes.Blocks  # counted apart, so that rounding cannot build up
-    in_use: lanes.Blocks  # (blocks,)
-    impact: lanes.Setting
-
-    def totals(self) -> NDArray[np.float64]:
-        return np.asarray(self.points + self.impact * self.uses)
-
-    prepare = ExactLedger.prepare
-
-    def standing(self, strategy: int, block: int) -> lanes.Block:
-        bonus = lanes.at(self.impact, block) * self.uses[strategy, block]
-        return self.points[strategy, block] + bonus
-
-    def contested(self, disagreeing: lanes.Word) -> lanes.Word:
-        return lanes.EVERYONE
-
-    def adopt(self, strategy: int, block: int, agents: lanes.Word) -> None:
-        self.in_use[block] = lanes.where(agents, strategy, self.in_use[block])
-
-    def reward_use(self, block: int) -> None:
-        for strategy in range(len(self.uses)):
-            uses = self.uses[strategy, block]
-            used = lanes.bits(self.in_use[block] == strategy)
-            self.uses[strategy, block] = lanes.where(used, uses + 1, uses)
-
-
-Ledger: TypeAlias = ExactLedger | ByteLedger | ImpactLedger
+Ledger: TypeAlias = ExactLedger | ByteLedger

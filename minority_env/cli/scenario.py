@@ -7,7 +7,6 @@ as `alpha`, goes to every cohort that has it. With a cohort's label in front, as
 
 import functools
 import inspect
-import math
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -51,8 +50,7 @@ def _sizes(settings: Mapping[str, Any]) -> list[int]:
         if f"{label}_n" in settings:
             sizes.append(checks.whole(f"the size of {label}", settings[f"{label}_n"]))
         elif share in settings:
-            agents = n * checks.real(share, settings[share], "[0, 1]")
-            sizes.append(math.floor(agents * (1 + 1e-14)))
+            sizes.append(checks.share(share, settings[share], n))
             total = n
         else:
             sizes.append(0)

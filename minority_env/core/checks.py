@@ -43,7 +43,10 @@ def real(name: str, value: object, interval: str) -> float:
 
 def per_agent(name: str, value: object, interval: str, n: int) -> float | tuple[float, ...]:
     """Return `value` as a float inside `interval`, or as a tuple of `n` of them."""
-    values = np.asarray(value)
+    try:
+        values = np.asarray(value)
+    except ValueError:
+        raise ValueError(f"{name} must be one number or a flat sequence of numbers") from None
     if values.ndim == 0:
         return real(name, values.item(), interval)
     if values.dtype.kind not in "fiu":

@@ -98,7 +98,7 @@ class _MethodLookup(templates.AttributeTemplate):  # type: ignore[misc]
             return None
 
         class Call(templates.AbstractTemplate):  # type: ignore[misc]
-            key = staticmethod(method)
+            key = name
             callee = self.context.resolve_value_type(method)
 
             def generic(self, arguments: Any, keywords: Any) -> Any:

@@ -147,9 +147,7 @@ class Match:
         self.address, self._keepers, self._lock = lent.address, (lent, seatings), threading.Lock()
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {
-            key: value for key, value in vars(self).items() if key not in _REMADE
-        }
+        state = {key: value for key, value in vars(self).items() if key not in _REMADE}
         return state | {"table": self.table._replace(seatings=np.zeros_like(self.table.seatings))}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

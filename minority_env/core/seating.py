@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import extending, typeof, types
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.errors import NumbaError
 from numpy.typing import NDArray
 
 from minority_env.core import compilation, lanes
-from minority_env.core.compilation import compiled, kernel
+from minority_env.core.compilation import kernel
 from minority_env.core.game import Outcome
 from minority_env.core.native import (
     Layout,
@@ -152,15 +153,22 @@ def _compiled_addresses(name: str, layout: Layout) -> tuple[int, int]:
     else:
         version, name = layout, classes[0].__name__  # policies that share a cohort share its code
     if version not in _built:
-        seat_type = numba_type(layout, functools.cache(compilation.snapshot))
-        constants = {"_SEAT": seat_type, "_COMPLAINT": _ILLEGAL.format(name)}
-        try:
-            act = compilation.build(_act, _ACT, key, **constants)
-            learn = compilation.build(_learn, _LEARN, key, **constants)
-        except NumbaError as error:
-            raise CompilationError(_explain(name, error)) from None
-        _built.setdefault(version, ((address_of(act), address_of(learn)), (act, learn)))
+        with global_compiler_lock:  # so that a pool of threads compiles once, not once each
+            if version not in _built:
+                _built[version] = _build(name, layout, key)
     return _built[version][0]
+
+
+def _build(name: str, layout: Layout, key: str | None) -> tuple[tuple[int, int], object]:
+    """The addresses of the two functions, and what keeps those alive."""
+    seat_type = numba_type(layout, functools.cache(compilation.snapshot))
+    constants = {"_SEAT": seat_type, "_COMPLAINT": _ILLEGAL.format(name)}
+    try:
+        act = compilation.build(_act, _ACT, key, **constants)
+        learn = compilation.build(_learn, _LEARN, key, **constants)
+    except NumbaError as error:
+        raise CompilationError(_explain(name, error)) from None
+    return (address_of(act), address_of(learn)), (act, learn)
 
 
 @functools.cache

@@ -113,7 +113,7 @@ def _exact(words: NDArray[np.int64]) -> Any:
 def _ratio(numerator: Any, denominator: Any) -> NDArray[np.float64]:
     """The quotient as floats, with NaN where there was nothing to average."""
     denominator = np.asarray(denominator, float)
-    return np.asarray(numerator, float) / np.where(denominator == 0, np.nan, denominator)
+    return np.asarray(np.asarray(numerator, float) / np.where(denominator, denominator, np.nan))
 
 
 class Statistics:
