@@ -1,5 +1,7 @@
 """`Simulation` against a plain agent-by-agent numba loop. Times are for one round."""
 
+import functools
+
 import numpy as np
 
 import minority_env as mg
@@ -70,11 +72,16 @@ def variants():
         compare(f"settings for each agent, n = {n}", QLearning(n, ramp, 1 - ramp, ramp))
 
 
-def main():
+def growth(full):
+    """Whole runs of ten times the rounds: the time should follow, and the memory should not."""
+    for rounds in (10**5, 10**6, 10**7, 10**8)[: 3 + full]:
+        sim = mg.Simulation(mixed_population(301, 0.5), seed=0)
+        run = functools.partial(sim.run, rounds)
+        report(f"a run of {rounds:,} rounds", seconds(run, repeats=1), None, "", peak_bytes(run))
+
+
+def main(full=False):
     headline()
     breadth()
     variants()
-
-
-if __name__ == "__main__":
-    main()
+    growth(full)

@@ -1,19 +1,23 @@
 """The Minority Game: environments for reinforcement learning, and a fast simulator."""
 
 import importlib
-from typing import Any
+from types import ModuleType
+from typing import TYPE_CHECKING
 
-from minority_env import envs  # noqa: F401
+from minority_env.attractor import Attractor, find_attractor
 from minority_env.core import checks, lanes
 from minority_env.core.compilation import compiled
 from minority_env.core.game import Game, Outcome
 from minority_env.core.policy import Cohort, Policy
 from minority_env.core.seating import CompilationError
 from minority_env.core.statistics import Statistics
+from minority_env.envs import env, parallel_env, vector_env
 from minority_env.registry import policy_class, policy_names
 from minority_env.simulation import Simulation, Trace
+from minority_env.sweeps import SweepError, SweepInterrupted, load_sweep, sweep
 
 __all__ = [
+    "Attractor",
     "Cohort",
     "CompilationError",
     "Game",
@@ -21,30 +25,32 @@ __all__ = [
     "Policy",
     "Simulation",
     "Statistics",
+    "SweepError",
+    "SweepInterrupted",
     "Trace",
     "checks",
     "compiled",
+    "env",
+    "find_attractor",
     "lanes",
+    "load_sweep",
+    "parallel_env",
     "policy_class",
     "policy_names",
+    "sweep",
+    "vector_env",
 ]
 
+if TYPE_CHECKING:
+    from minority_env import analysis as analysis
+    from minority_env import plots as plots
+    from minority_env import sb3 as sb3
+    from minority_env import testing as testing
+    from minority_env import theory as theory
+else:
 
-_HOMES = {
-    "env": "envs",
-    "parallel_env": "envs",
-    "vector_env": "envs",
-    "sweep": "sweeps",
-    "load_sweep": "sweeps",
-    "SweepError": "sweeps",
-    "Attractor": "attractor",
-    "find_attractor": "attractor",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
-    if name in ("analysis", "plots", "sb3", "testing", "theory"):
-        return importlib.import_module(f"{__name__}.{name}")
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    def __getattr__(name: str) -> ModuleType:
+        """Import the modules that bring in heavy libraries when they are first used."""
+        if name in ("analysis", "plots", "sb3", "testing", "theory"):
+            return importlib.import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,100 @@
+"""A user's learner through the protocol, against its rule in a loop written by hand."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numba
+import numpy as np
+
+import minority_env as mg
+from timing import peak_bytes, report, seconds
+
+KEPT = 0.99
+
+
+def choose(values, actions, rng):
+    for agent in range(len(actions)):
+        actions[agent] = rng.random() * (values[0, agent] + values[1, agent]) < values[1, agent]
+
+
+def reinforce(values, actions, winner):
+    for agent in range(len(actions)):
+        values[0, agent] *= KEPT
+        values[1, agent] *= KEPT
+        values[winner, agent] += 0.01 + (actions[agent] == winner)
+
+
+@mg.compiled
+class Compiled(NamedTuple):
+    values: np.ndarray
+    actions: np.ndarray
+
+    def act(self, state, rng):
+        choose(self.values[state], self.actions, rng)
+        return self.actions
+
+    def learn(self, outcome, actions):
+        reinforce(self.values[outcome.state], actions, outcome.winner)
+
+
+class InNumPy(NamedTuple):
+    values: np.ndarray
+    actions: np.ndarray
+
+    def act(self, state, rng):
+        zero, one = self.values[state]
+        return rng.random(len(one)) * (zero + one) < one
+
+    def learn(self, outcome, actions):
+        self.values[outcome.state] *= KEPT
+        self.values[outcome.state, outcome.winner] += 0.01 + (actions == outcome.winner)
+
+
+@dataclass(frozen=True)
+class RothErev(mg.Policy):
+    cohort: type
+
+    def spawn(self, game, rng):
+        return self.cohort(np.ones((game.states, 2, self.n)), np.zeros(self.n, np.int8))
+
+
+_choose, _reinforce = (numba.njit(rule, forceinline=True) for rule in (choose, reinforce))
+
+
+@numba.njit
+def numba_by_hand(cohort, rounds, rng):
+    values, actions = cohort
+    state = squares = 0
+    for _ in range(rounds):
+        _choose(values[state], actions, rng)
+        excess = actions.sum() - len(actions) // 2
+        winner = int(excess <= 0)
+        _reinforce(values[state], actions, winner)
+        state, squares = (2 * state + winner) % len(values), squares + excess**2
+    return squares
+
+
+def numpy_by_hand(cohort, rounds, rng):
+    state = squares = 0
+    for _ in range(rounds):
+        actions = cohort.act(state, rng)
+        excess = np.count_nonzero(actions) - len(actions) // 2
+        winner = int(excess <= 0)
+        cohort.learn(mg.Outcome(state, 0, winner, 0, 0, 0.0), actions)
+        state, squares = (2 * state + winner) % len(cohort.values), squares + excess**2
+    return squares
+
+
+def compare(name, n, cohort, by_hand, rounds):
+    sim, rng = mg.Simulation(RothErev(n, cohort), seed=0), np.random.Generator(np.random.SFC64(0))
+    agents = sim.policies[0].spawn(sim.game, rng)
+    ours = seconds(lambda: sim.run(rounds)) / rounds
+    baseline = seconds(lambda: by_hand(agents, rounds, rng)) / rounds
+    peak = peak_bytes(lambda: mg.Simulation(sim.policies).run(rounds))
+    report(f"{name} plug-in, n = {n:,}, a round", ours, baseline, f"{name} by hand", peak)
+
+
+def main(full=False):
+    for n in 11, 51, 457, 100_001:
+        compare("numba", n, Compiled, numba_by_hand, 5_000_000 // n)
+        compare("NumPy", n, InNumPy, numpy_by_hand, 5_000_000 // (n + 2000))

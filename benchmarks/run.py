@@ -1,0 +1,30 @@
+"""Time every feature through every interface, beside its baseline and with its peak memory."""
+
+import argparse
+import importlib
+import platform
+
+import numba
+
+TOPICS = (
+    "fused",
+    "startup",
+    "environments",
+    "plugins",
+    "attractors",
+    "analysis",
+    "sweeps",
+    "command_line",
+)
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("topics", nargs="*", help=f"any of {', '.join(TOPICS)}; all by default")
+    parser.add_argument("--full", action="store_true", help="add the long cases")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.topics) - set(TOPICS):
+        parser.error(f"there is no topic {unknown.pop()!r}: choose from {', '.join(TOPICS)}")
+    print(f"{platform.machine()}, Python {platform.python_version()}, numba {numba.__version__}")
+    for topic in arguments.topics or TOPICS:
+        print(f"\n{topic:<58}{'time':>10}{'memory':>12}{'ratio':>10}  baseline")
+        importlib.import_module(topic).main(arguments.full)

@@ -1,0 +1,71 @@
+"""Runs the code in the README and the docs, and follows their links."""
+
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+import minority_agents
+import minority_env
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def code_of(page):
+    """The page's Python blocks, on the lines where they stand, so that errors point at them."""
+    parts = re.split(r"(?ms)(?<=^```python\n)(.*?)(?=^```$)", page.read_text(encoding="utf-8"))
+    return "".join(part if at % 2 else "\n" * part.count("\n") for at, part in enumerate(parts))
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if code_of(page).strip()], ids=lambda page: page.name
+)
+def test_the_code_runs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    script = tmp_path / f"{page.stem}.py"
+    script.write_text(code_of(page), encoding="utf-8")
+    assert runpy.run_path(str(script), run_name="__main__")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", linked.read_text("utf-8").lower())
+            assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
+
+
+def test_the_readme_lists_every_page_and_the_test_command_that_ci_runs():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    (command,) = re.findall(r"(?m)^python3 .*pytest.*$", readme)
+    assert command in (ROOT / ".ci/run").read_text()
+
+
+def test_the_api_page_names_everything_public():
+    page = (ROOT / "docs/api.md").read_text("utf-8")
+    modules = minority_env, minority_agents, minority_env.analysis, minority_env.theory
+    names = [name for module in modules for name in module.__all__]
+    assert [name for name in names if not re.search(rf"`[\w.]*\b{name}\b", page)] == []
+
+
+@pytest.mark.parametrize(
+    ("package", "may_import"),
+    [
+        ("core", {"core"}),
+        ("envs", {"core", "envs", "registry"}),
+        ("theory", {"core", "theory"}),
+        ("analysis", {"core", "analysis", "simulation"}),
+        ("sweeps", {"core", "sweeps", "interrupts"}),
+        ("sb3", {"core", "envs", "sb3"}),
+    ],
+)
+def test_imports_run_one_way_as_the_architecture_page_says(package, may_import):
+    source = "".join(path.read_text() for path in (ROOT / "minority_env" / package).glob("*.py"))
+    assert set(re.findall(r"from minority_env(?:\.| import )(\w+)", source)) <= may_import
+    assert "import minority_agents" not in source
+    assert "from minority_agents" not in source
