@@ -58,7 +58,7 @@ def test_the_api_page_names_everything_public():
     [
         ("core", {"core"}),
         ("envs", {"core", "envs", "registry"}),
-        ("theory", {"core", "theory"}),
+        ("theory", {"core", "theory", "interrupts"}),
         ("analysis", {"core", "analysis", "simulation"}),
         ("sweeps", {"core", "sweeps", "interrupts"}),
         ("sb3", {"core", "envs", "sb3"}),
