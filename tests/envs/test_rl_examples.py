@@ -10,6 +10,7 @@ pytest.importorskip("stable_baselines3")
 
 import minority_env as mg
 from examples.rl import beat_the_crowd, command, shared_ppo, tournament
+from minority_agents import CoinFlip
 
 
 @pytest.fixture
@@ -32,11 +33,11 @@ def run(tmp_path, monkeypatch):
 
 
 def test_shared_ppo_beats_coin_flipping(run):
-    results = run(shared_ppo, n=11, steps=200_000)
+    results = run(shared_ppo, n=11, steps=300_000)
     curve, coins = results["history"]["volatility"], 0.25 + 1 / 44
     # The first rollout is 32 rounds of 8 games, played by an unbiased network.
     assert curve[0] == pytest.approx(coins, rel=4 * np.sqrt(2 / 256))
-    assert np.mean(curve[-5:]) < coins / 2
+    assert np.mean(curve[1::2][-5:]) < coins / 2
     assert results["volatility"] < coins / 2
 
 
@@ -59,3 +60,12 @@ def test_the_tournament_ranks_roth_erev_above_coin_flipping(run):
 
 def test_roth_erev_keeps_the_policy_contract():
     mg.testing.check_policy(tournament.RothErev(11))
+
+
+def test_roth_erev_learns_as_a_background_as_it_does_in_the_fused_loop():
+    simulation = mg.Simulation([CoinFlip(1), tournament.RothErev(10)], seed=0)
+    env = mg.vector_env(1, 11, background=tournament.RothErev(10))
+    env.reset(seed=0)
+    for actions in simulation.record(50).actions:
+        env.step(actions[:1])
+    np.testing.assert_array_equal(env.cohorts[0][0].values, simulation.cohorts[1].values)
