@@ -12,30 +12,21 @@ import numpy as np
 from numba import extending, types
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from minority_env.core.blocks import LANES, STRIP, Block, Blocks, Word, strips, zeros
 from minority_env.core.compilation import compiled
+from minority_env.core.draws import digit_base, random_digits, random_word, random_words
 from minority_env.core.native import Constant
 from minority_env.core.vectors import (
-    LANES,
-    STRIP,
-    Block,
-    Blocks,
-    Word,
     bits,
     count,
-    digit_base,
     like,
     maximum,
     minimum,
     pack,
     power_of_two,
-    random_digits,
-    random_word,
-    random_words,
     short_loop,
-    strips,
     unpack,
     where,
-    zeros,
 )
 
 __all__ = [

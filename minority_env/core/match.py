@@ -40,7 +40,7 @@ def _new_table(game: Game, sizes: list[int], rng: np.random.Generator) -> Table:
     return Table(
         rules=game.rules,
         rng=rng,
-        state=lanes.random_words(rng, (1,)) & (game.states - 1),
+        state=np.zeros(1, np.int64),
         rounds=np.zeros(1, np.int64),
         actions=np.zeros(game.n + lanes.LANES, np.int8),
         attendances=np.zeros(len(sizes), np.int64),
@@ -133,6 +133,7 @@ class Match:
             )
             sizes = [self.controlled, *sizes] if self.controlled else sizes
             self.table = _new_table(game, sizes, _stream(self.seed, 0))
+        self.draw_state()
         self._lend()
 
     def _lend(self) -> None:
@@ -173,6 +174,10 @@ class Match:
     def calls_python(self) -> bool:
         """Whether any cohort runs as plain Python."""
         return not all(is_compiled(type(cohort)) for cohort in self.cohorts)
+
+    def draw_state(self) -> None:
+        """Replace the history with a random one."""
+        self.table.state[0] = lanes.random_word(self.table.rng) & (self.game.states - 1)
 
     @contextmanager
     def exclusively(self) -> Iterator[None]:

@@ -17,7 +17,8 @@ from numba.core import cgutils
 from numba.np.arrayobj import populate_array
 from numba.np.numpy_support import from_dtype
 
-from minority_env.core.vectors import BIT_GENERATOR, Blocks, BlockType
+from minority_env.core.blocks import LANES, Blocks, BlockType
+from minority_env.core.draws import BIT_GENERATOR
 
 Layout: TypeAlias = Any
 """What a value's numba type depends on. It is hashable, and far quicker to find than the type."""
@@ -64,7 +65,8 @@ _BITGEN_FIELDS = "state", "fnptr_next_uint64", "fnptr_next_uint32", "fnptr_next_
 def _describe(value: Any, words: list[int]) -> Layout:
     """Append the words that describe `value`, and return its layout."""
     if isinstance(value, np.ndarray) and value.dtype.char in _NUMERIC and value.dtype.isnative:
-        blocks, flags = isinstance(value, Blocks), value.flags
+        flags = value.flags
+        blocks = isinstance(value, Blocks) and flags.c_contiguous and value.shape[-1:] == (LANES,)
         words.append(value.ctypes.data)
         words += value.shape[:-1] + value.strides[:-1] if blocks else value.shape + value.strides
         return _array_layout(
@@ -164,6 +166,18 @@ def borrow(typing: Any, address: Any, kind: Any) -> Any:
         return _rebuild(context, builder, signature.return_type, words())
 
     return kind.instance_type(types.int64, kind), emit
+
+
+@_intrinsic
+def unowned(typing: Any, array: Any) -> Any:
+    """A view of an argument, whose slices then cost no atomic reference counts."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        view = context.make_array(array)(context, builder, values[0])
+        view.meminfo = cgutils.get_null_value(view.meminfo.type)
+        return view._getvalue()
+
+    return array(array), emit
 
 
 def address_of(dispatcher: Any) -> int:

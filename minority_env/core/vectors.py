@@ -1,68 +1,21 @@
-"""Teaches numba a block of 64 numbers as one value, which LLVM maps onto SIMD registers.
+"""Arithmetic on blocks, and the words that select their lanes.
 
 Each operation stands here twice over: as the NumPy code that says what it means, which runs when a
 cohort is interpreted, and as the LLVM instructions that it compiles to.
 """
 
-import math
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import extending, types
+from numba import types
 from numba.core import cgutils
-from numba.np.arrayobj import populate_array
 from numba.np.numpy_support import as_dtype, from_dtype
 from numpy.typing import NDArray
 
-LANES = 64
-STRIP = 8
-BIT_GENERATOR = types.NumPyRandomBitGeneratorType("bit_generator")
-
-Block: TypeAlias = Any
-"""One number for each of 64 agents. A plain number stands for 64 copies of itself."""
-
-Word: TypeAlias = Any
-"""An int64 that holds one bit for each of 64 agents, the first agent in the lowest bit."""
-
-
-class Blocks(np.ndarray[Any, np.dtype[Any]]):
-    """An array whose last axis is 64 long. Compiled code reads and writes whole `Block`s of it."""
-
-    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
-        return _realigned, (np.asarray(self),)
-
-    def __deepcopy__(self, memo: object) -> "Blocks":
-        return _realigned(self)
-
-
-def zeros(shape: tuple[int, ...], dtype: np.typing.DTypeLike) -> Blocks:
-    """Zeros of `shape` blocks. None straddles a cache line, which would halve the speed."""
-    spare = np.zeros(math.prod(shape) * LANES * np.dtype(dtype).itemsize + 63, np.uint8)
-    return Blocks((*shape, LANES), dtype, spare, -spare.ctypes.data % 64)
-
-
-def _realigned(values: NDArray[Any]) -> Blocks:
-    blocks = zeros(values.shape[:-1], values.dtype)
-    blocks[...] = values
-    return blocks
-
-
-class BlockType(types.Type):  # type: ignore[misc]
-    def __init__(self, number: Any, width: int = LANES) -> None:
-        self.number, self.width = number, width
-        super().__init__(f"Block({number}, {width})")
-
-
-class _BlockModel(extending.models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, models: Any, kind: BlockType) -> None:
-        lane = models.lookup(kind.number).get_value_type()
-        super().__init__(models, kind, ir.VectorType(lane, kind.width))
-
-
-extending.register_model(BlockType)(_BlockModel)
+from minority_env.core.blocks import Block, BlockType, Word, primitive
 
 
 def _word_type(block: BlockType) -> Any:
@@ -99,25 +52,6 @@ def _convert(context: Any, builder: Any, value: Any, source: Any, target: BlockT
     return resize(value, vector)
 
 
-def _primitive(
-    function: Any, result: Callable[..., Any], emit: Callable[..., Any], *operands: Any
-) -> None:
-    """Compile `function` to what `emit` builds. `result` maps operand types to the result's."""
-
-    def typer(*given: Any) -> Any:
-        return result(*given) if all(map(isinstance, given, operands)) else None
-
-    # numba passes operands through the typer's signature, so that must have the right length.
-    typers: list[Callable[..., Any]] = [
-        lambda: typer(),
-        lambda a: typer(a),
-        lambda a, b: typer(a, b),
-        lambda a, b, c: typer(a, b, c),
-    ]
-    extending.type_callable(function)(lambda context: typers[len(operands)])
-    extending.lower_builtin(function, *operands)(emit)
-
-
 def short_loop() -> None:
     """Keep LLVM from unrolling the enclosing loop, which only slows one that has few passes."""
 
@@ -128,7 +62,7 @@ def _short_loop(context: Any, builder: Any, *_: Any) -> Any:
     return context.get_dummy_value()
 
 
-_primitive(short_loop, lambda: types.none, _short_loop)
+primitive(short_loop, lambda: types.none, _short_loop)
 
 
 def _binary(function: Any, emit: Callable[[Any, Any, Any, bool], Any], *, compares: bool) -> None:
@@ -144,7 +78,7 @@ def _binary(function: Any, emit: Callable[[Any, Any, Any, bool], Any], *, compar
         (lambda *sides: BlockType(types.boolean, _common(*sides).width)) if compares else _common
     )
     for operands in (BlockType, BlockType), (BlockType, types.Number), (types.Number, BlockType):
-        _primitive(function, result, lower, *operands)
+        primitive(function, result, lower, *operands)
 
 
 def _arithmetic(instruction: str) -> Callable[[Any, Any, Any, bool], Any]:
@@ -196,7 +130,7 @@ def _bits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.bitcast(values[0], context.get_value_type(signature.return_type))
 
 
-_primitive(
+primitive(
     bits, lambda mask: _word_type(mask) if mask.number == types.boolean else None, _bits, BlockType
 )
 
@@ -224,7 +158,7 @@ def _where(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.select(mask, chosen, otherwise)
 
 
-_primitive(where, lambda _, *sides: _common(*sides), _where, types.Integer, types.Type, types.Type)
+primitive(where, lambda _, *sides: _common(*sides), _where, types.Integer, types.Type, types.Type)
 
 
 def like(model: Block, values: Block) -> Block:
@@ -236,7 +170,7 @@ def _like(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return _convert(context, builder, values[1], signature.args[1], signature.return_type)
 
 
-_primitive(like, lambda model, _: model, _like, BlockType, types.Type)
+primitive(like, lambda model, _: model, _like, BlockType, types.Type)
 
 
 def power_of_two(exponent: Block) -> Block:
@@ -252,7 +186,7 @@ def _power_of_two(context: Any, builder: Any, signature: Any, values: Any) -> An
     return builder.bitcast(builder.shl(biased, integers([52] * width)), reals)
 
 
-_primitive(power_of_two, lambda exponent: exponent, _power_of_two, BlockType)
+primitive(power_of_two, lambda exponent: exponent, _power_of_two, BlockType)
 
 
 def count(word: Word) -> int:
@@ -264,103 +198,4 @@ def _count(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.ctpop(context.cast(builder, values[0], signature.args[0], types.int64))
 
 
-_primitive(count, lambda _: types.int64, _count, types.Integer)
-
-
-def strips(array: Any) -> Any:
-    """A view of contiguous `Blocks` or words, cut into strips of 8 agents. A number passes through.
-
-    A long formula in float64 fits in the registers by strips, but not by whole blocks.
-    """
-    if isinstance(array, Blocks):
-        return array.reshape(*array.shape[:-2], -1, STRIP)
-    return array.view(np.int8) if isinstance(array, np.ndarray) else array
-
-
-def _strips_type(array: Any) -> Any:
-    if not isinstance(array, types.Array):
-        return array
-    of_blocks = isinstance(array.dtype, BlockType)
-    return array.copy(dtype=BlockType(array.dtype.number, STRIP) if of_blocks else types.int8)
-
-
-def _strips(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    kind = signature.return_type
-    if not isinstance(kind, types.Array):
-        return values[0]
-    whole = context.make_array(signature.args[0])(context, builder, values[0])
-    *outer, blocks = cgutils.unpack_tuple(builder, whole.shape)
-    size = blocks.type(context.get_abi_sizeof(context.get_data_type(kind.dtype)))
-    cut = context.make_array(kind)(context, builder)
-    populate_array(
-        cut,
-        data=builder.bitcast(whole.data, cut.data.type),
-        shape=[*outer, builder.mul(blocks, blocks.type(LANES // STRIP))],
-        strides=[*cgutils.unpack_tuple(builder, whole.strides)[:-1], size],
-        itemsize=size,
-        meminfo=None,
-    )
-    return cut._getvalue()
-
-
-_primitive(strips, _strips_type, _strips, types.Type)
-
-
-def random_words(rng: np.random.Generator, shape: tuple[int, ...]) -> NDArray[np.int64]:
-    """An array of words of fair bits. For use outside compiled code."""
-    return rng.bit_generator.random_raw(shape).view(np.int64)
-
-
-def random_word(rng: np.random.Generator) -> Word:
-    """64 fair bits from one draw."""
-    return random_words(rng, (1,))[0]
-
-
-def _random_word(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    generator = context.make_helper(builder, signature.args[-1], values[-1])
-    source = context.make_helper(builder, BIT_GENERATOR, generator.bit_generator)
-    draw = ir.FunctionType(cgutils.intp_t, [cgutils.intp_t]).as_pointer()
-    return builder.call(builder.inttoptr(source.fnptr_next_uint64, draw), [source.state])
-
-
-_primitive(random_word, lambda _: types.int64, _random_word, types.NumPyRandomGeneratorType)
-
-
-def digit_base(model: Block) -> int:
-    """The base of `random_digits`: a byte has no room for more than 2."""
-    return 2 if model.dtype == np.int8 else 256
-
-
-def _digit_base(model: BlockType) -> int:
-    return 2 if model.number == types.int8 else 256
-
-
-_primitive(
-    digit_base,
-    lambda _: types.int64,
-    lambda context, builder, signature, values: cgutils.intp_t(_digit_base(signature.args[0])),
-    BlockType,
-)
-
-
-def random_digits(model: Block, rng: np.random.Generator) -> Block:
-    """A block like `model` of uniform digits."""
-    if digit_base(model) == 2:
-        return unpack(random_word(rng))
-    return random_words(rng, (model.size // 8,)).view(np.uint8).astype(model.dtype)
-
-
-def _random_digits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    kind = signature.return_type
-    digit = ir.IntType(_digit_base(kind).bit_length() - 1)
-    words = ir.VectorType(cgutils.intp_t, kind.width * digit.width // 64)(None)
-    for at in range(words.type.count):
-        word = _random_word(context, builder, signature, values)
-        words = builder.insert_element(words, word, cgutils.int32_t(at))
-    widen = builder.uitofp if isinstance(kind.number, types.Float) else builder.zext
-    return widen(builder.bitcast(words, ir.VectorType(digit, kind.width)), values[0].type)
-
-
-_primitive(
-    random_digits, lambda model, _: model, _random_digits, BlockType, types.NumPyRandomGeneratorType
-)
+primitive(count, lambda _: types.int64, _count, types.Integer)

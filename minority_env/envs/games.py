@@ -8,16 +8,16 @@ from typing import Any, TypeAlias, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from minority_env.core import checks, lanes
+from minority_env.core import checks
 from minority_env.core.compilation import compiled, kernel
 from minority_env.core.game import Game, GameSettings
 from minority_env.core.match import Match, Seed, footprint, play_round, seed_sequence, table_at
+from minority_env.core.native import unowned
 from minority_env.core.policy import Population, as_policies
 from minority_env.core.statistics import Statistics
 from minority_env.envs import rendering
 from minority_env.envs.actions import check_each
 from minority_env.envs.observations import Observations, Observe, Observer, write_observations
-from minority_env.envs.unowned import unowned
 
 DEFAULT_N = 301
 MAX_GAMES = 100_000
@@ -170,7 +170,7 @@ class Games:
             self._start(self._seeds(seed))
         elif not has_background:  # a new history is all that a new game needs
             for match in self.matches:
-                match.table.state[0] = lanes.random_word(match.table.rng) & (self.game.states - 1)
+                match.draw_state()
         elif not self.keep_background:
             self._start([int(match.table.rng.integers(2**63)) for match in self.matches])
         for match in self.matches:

@@ -1,0 +1,119 @@
+"""Arrays of blocks of 64 numbers. Compiled, a block is one value, held in SIMD registers."""
+
+import math
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from llvmlite import ir
+from numba import extending, types
+from numba.core import cgutils
+from numba.np.arrayobj import populate_array
+from numpy.typing import NDArray
+
+LANES = 64
+STRIP = 8
+
+Block: TypeAlias = Any
+"""One number for each of 64 agents. A plain number stands for 64 copies of itself."""
+
+Word: TypeAlias = Any
+"""An int64 that holds one bit for each of 64 agents, the first agent in the lowest bit."""
+
+
+class Blocks(np.ndarray[Any, np.dtype[Any]]):
+    """An array whose last axis is 64 long. Compiled code reads and writes whole `Block`s of it."""
+
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        return _realigned, (np.asarray(self),)
+
+    def __deepcopy__(self, memo: object) -> "Blocks":
+        return _realigned(self)
+
+
+def zeros(shape: tuple[int, ...], dtype: np.typing.DTypeLike) -> Blocks:
+    """Zeros of `shape` blocks. None straddles a cache line, which would halve the speed."""
+    spare = np.zeros(math.prod(shape) * LANES * np.dtype(dtype).itemsize + 63, np.uint8)
+    return Blocks((*shape, LANES), dtype, spare, -spare.ctypes.data % 64)
+
+
+def _realigned(values: NDArray[Any]) -> Blocks:
+    blocks = zeros(values.shape[:-1], values.dtype)
+    blocks[...] = values
+    return blocks
+
+
+class BlockType(types.Type):  # type: ignore[misc]
+    def __init__(self, number: Any, width: int = LANES) -> None:
+        self.number, self.width = number, width
+        super().__init__(f"Block({number}, {width})")
+
+
+class _BlockModel(extending.models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, models: Any, kind: BlockType) -> None:
+        lane = models.lookup(kind.number).get_value_type()
+        super().__init__(models, kind, ir.VectorType(lane, kind.width))
+
+
+extending.register_model(BlockType)(_BlockModel)
+
+
+def primitive(
+    function: Any, result: Callable[..., Any], emit: Callable[..., Any], *operands: Any
+) -> None:
+    """Compile `function` to what `emit` builds. `result` maps operand types to the result's."""
+
+    def typer(*given: Any) -> Any:
+        return result(*given) if all(map(isinstance, given, operands)) else None
+
+    # numba passes operands through the typer's signature, so that must have the right length.
+    typers: list[Callable[..., Any]] = [
+        lambda: typer(),
+        lambda a: typer(a),
+        lambda a, b: typer(a, b),
+        lambda a, b, c: typer(a, b, c),
+    ]
+    extending.type_callable(function)(lambda context: typers[len(operands)])
+    extending.lower_builtin(function, *operands)(emit)
+
+
+def strips(array: Any) -> Any:
+    """A view of contiguous `Blocks` or words, cut into strips of 8 agents. A number passes through.
+
+    A long formula in float64 fits in the registers by strips, but not by whole blocks.
+    """
+    if isinstance(array, Blocks):
+        return array.reshape(*array.shape[:-2], -1, STRIP)
+    return array.view(np.int8) if isinstance(array, np.ndarray) else array
+
+
+def _strips_type(array: Any) -> Any:
+    if not isinstance(array, types.Array):
+        return array
+    of_blocks = isinstance(array.dtype, BlockType)
+    whole = array.dtype.width == LANES if of_blocks else array.dtype == types.int64
+    if not whole or array.layout != "C":
+        return None
+    return array.copy(dtype=BlockType(array.dtype.number, STRIP) if of_blocks else types.int8)
+
+
+def _strips(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    kind = signature.return_type
+    if not isinstance(kind, types.Array):
+        return values[0]
+    whole = context.make_array(signature.args[0])(context, builder, values[0])
+    *outer, blocks = cgutils.unpack_tuple(builder, whole.shape)
+    size = blocks.type(context.get_abi_sizeof(context.get_data_type(kind.dtype)))
+    cut = context.make_array(kind)(context, builder)
+    populate_array(
+        cut,
+        data=builder.bitcast(whole.data, cut.data.type),
+        shape=[*outer, builder.mul(blocks, blocks.type(LANES // STRIP))],
+        strides=[*cgutils.unpack_tuple(builder, whole.strides)[:-1], size],
+        itemsize=size,
+        meminfo=None,
+    )
+    return cut._getvalue()
+
+
+primitive(strips, _strips_type, _strips, types.Type)
