@@ -113,27 +113,26 @@ def judge(games, waits):
     ratios, errors = ratio_of_means(reach, waits[largest])
     fits = sorted(map(Estimate.normal, ratios, errors), key=lambda fit: abs(fit.value - 1))
     periods = np.concatenate([data.period.values.ravel() for data in games.values()])
-    fours = Estimate.mean(periods == 4)
+    fours = Estimate.share(periods == 4)
     return [
-        Claim(
+        Claim.each(
             "Near rho = 1 (0.25 to 2) the variance follows the scaling law within 10%, for every N",
-            all_of(*(each.near(1, 0.1) for each in scaling.values())),
             scaling,
+            low=0.9,
+            high=1.1,
         ),
-        Claim(
+        Claim.each(
             "Near rho = N (N/8 to N) it follows kinetic sampling within 10%",
-            all_of(*(each.near(1, 0.1) for each in kinetic.values())),
             kinetic,
+            low=0.9,
+            high=1.1,
         ),
-        Claim(
-            "At rho above 1e5 it lies above the one-wait curve, which lies above Eq. 8",
-            all_of(*(each.above(1) for each in beyond.values())),
-            beyond,
-        ),
-        Claim(
+        Claim.each("Above rho = 1e5 it exceeds the one-wait curve, and so Eq. 8", beyond, low=1),
+        Claim.each(
             "Above rho = 2 N it follows many waits (our substitute for that theory) within 5%",
-            all_of(*(each.near(1, 0.05) for each in waiting.values())),
             waiting,
+            low=0.95,
+            high=1.05,
         ),
         Claim(
             "It approaches 0.43/N (within 0.02/N at N = 127, which is the nearest to its limit)",

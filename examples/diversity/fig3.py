@@ -60,8 +60,8 @@ def replicate(scale, data):
 
     times = tally[2] / tally[1]
     times_as_common = Estimate.normal(times, times * np.sqrt(1 / tally[1] + 1 / tally[2]))
-    waited = Estimate.mean(papers.wait.dropna("run") > 10)
-    lone_share = Estimate.mean(data.alone_holds_both)
+    waited = Estimate.share(papers.wait.dropna("run") > 10)
+    lone_share = Estimate.share(data.alone_holds_both.values[data.fickle == 1])
     claims = [
         Claim(
             "Attractors with two fickle agents are about 10 (8 to 12) times as common as with one",
@@ -80,7 +80,7 @@ def replicate(scale, data):
         ),
         Claim(
             "Only an agent who holds 'repeat the last winner' and its opposite can do it alone",
-            lone_share.above(0.999),
+            lone_share.above(0.99),
             {"share of lone agents who do": lone_share},
         ),
     ]

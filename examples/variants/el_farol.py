@@ -64,7 +64,7 @@ def replicate(scale, data):
         "sign": Estimate.mean(sign.attendance),
         "long": Estimate.mean(longest.attendance),
     }
-    share_stuck = Estimate.mean(linear.stuck)
+    share_stuck = Estimate.share(linear.stuck)
     claims = [
         Claim(
             f"Under the linear payoff the mean attendance is {CAPACITY}, within 0.2 (m = {MEMORY})",
@@ -76,7 +76,7 @@ def replicate(scale, data):
             share_stuck.above(0.5),
             {
                 "share of runs stuck": share_stuck,
-                "share of runs stuck, sign": Estimate.mean(sign.stuck),
+                "share of runs stuck, sign": Estimate.share(sign.stuck),
             },
         ),
         Claim(

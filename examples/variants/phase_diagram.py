@@ -81,10 +81,11 @@ def judge(games):
     }
     left, lowest, right = dip.values()
     return [
-        Claim(
+        Claim.each(
             f"From alpha = 0.5 up, N = {max(games)} meets the replica solution within 10%",
-            all_of(*(ratio.near(1, 0.1) for ratio in ratios.values())),
             ratios,
+            low=0.9,
+            high=1.1,
         ),
         Claim(
             f"N = {min(games)} and {max(games)} share one volatility curve, within 10% on average",
