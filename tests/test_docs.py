@@ -23,6 +23,8 @@ def code_of(page):
     "page", [page for page in PAGES if code_of(page).strip()], ids=lambda page: page.name
 )
 def test_the_code_runs(page, tmp_path, monkeypatch):
+    if "stable_baselines3" in code_of(page):
+        pytest.importorskip("stable_baselines3")
     monkeypatch.chdir(tmp_path)
     script = tmp_path / f"{page.stem}.py"
     script.write_text(code_of(page), encoding="utf-8")

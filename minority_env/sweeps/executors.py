@@ -1,7 +1,6 @@
 """Carries out runs on a `concurrent.futures.Executor` or a Dask client."""
 
 import collections
-import functools
 import itertools
 import math
 import queue
@@ -21,6 +20,7 @@ from minority_env.sweeps.results import Result
 _BATCH_SECONDS = 0.05
 _LARGEST_BATCH = 250
 _TASKS_IN_FLIGHT = 256
+_STOP_EVENTS: dict[str, threading.Event] = {}
 
 
 def on_executor(
@@ -41,17 +41,18 @@ def on_executor(
         while tasks.top_up(limit or _TASKS_IN_FLIGHT):
             tasks.collect()
             tick()
-    except (KeyboardInterrupt, BrokenExecutor):
-        tasks.salvage()
-        raise
-    finally:
-        if tasks.pending:
+    except BaseException as error:
+        try:
+            if isinstance(error, KeyboardInterrupt | BrokenExecutor):
+                tasks.salvage()
+        finally:  # even with none pending: Ctrl-C may come between submitting a task and noting it
             _stop(tasks.token)
             if client is None:
                 for task in reversed(tasks.pending):
                     task.cancel()
             else:
                 _cancel_on_dask(client, executor, tasks.token)
+        raise
 
 
 class _Tasks:
@@ -123,10 +124,9 @@ def _cancel_on_dask(client: Any, executor: Executor, token: str) -> None:
     thread.join(GRACE_SECONDS)
 
 
-@functools.lru_cache(64)
 def _stop_event(token: str) -> threading.Event:
     """What stops this process's share of the sweep that `token` stands for."""
-    return threading.Event()
+    return _STOP_EVENTS.setdefault(token, threading.Event())  # atomic, as a cache is not
 
 
 def _stop(token: str) -> None:
