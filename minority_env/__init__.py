@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from minority_env.attractor import Attractor, find_attractor
 from minority_env.core import checks, lanes
 from minority_env.core.compilation import compiled
+from minority_env.core.diagnostics import CompilationError
 from minority_env.core.game import Game, Outcome
 from minority_env.core.policy import Cohort, Policy
-from minority_env.core.seating import CompilationError
 from minority_env.core.statistics import Statistics
 from minority_env.envs import env, parallel_env, vector_env
 from minority_env.registry import policy_class, policy_names

@@ -2,9 +2,11 @@
 
 import copy
 import dataclasses
+import io
 import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import FunctionType
 from typing import Any, Unpack
 
 import cloudpickle
@@ -36,6 +38,9 @@ class Interpreted(Policy):
     def spawn(self, game: Game, rng: np.random.Generator) -> Cohort:
         return _InterpretedCohort(self.policy.spawn(game, rng))
 
+    def footprint(self, game: Game) -> int:
+        return self.policy.footprint(game)
+
 
 @dataclasses.dataclass
 class _InterpretedCohort:
@@ -60,6 +65,29 @@ class _Rivals(Policy):
 
     def learn(self, outcome: Outcome, actions: NDArray[np.int8]) -> None:
         pass
+
+
+def _pickled_copy(original: Any) -> Any:
+    """A copy by pickling, but with the very same classes and functions.
+
+    cloudpickle would load a notebook's classes over themselves, cut off from its later edits.
+    """
+    cloudpickle.dumps(original)
+    code: list[object] = []
+
+    class Writer(pickle.Pickler):
+        def persistent_id(self, value: object) -> int | None:
+            if not isinstance(value, type | FunctionType):
+                return None
+            code.append(value)
+            return len(code) - 1
+
+    class Reader(pickle.Unpickler):
+        def persistent_load(self, index: int) -> object:
+            return code[index]
+
+    Writer(stream := io.BytesIO()).dump(original)
+    return Reader(io.BytesIO(stream.getvalue())).load()
 
 
 def check_policy(
@@ -115,12 +143,12 @@ def check_policy(
         sim.run(head)
         start().run(1)
         with must("be picklable, with its cohort"):
-            twins = [pickle.loads(cloudpickle.dumps(sim)), copy.deepcopy(sim)]
+            twins = [_pickled_copy(sim), copy.deepcopy(sim)]
         expect(sim.record(tail), head, "Keep all that changes in the cohort.")
     with must("play on unchanged when pickled or copied"):
         for twin in twins:
             expect(
                 twin.record(tail), head, "Pickling cuts a view off from the array that it shows."
             )
-        fresh = start(pickle.loads(cloudpickle.dumps(policy)))
+        fresh = start(_pickled_copy(policy))
         expect(fresh.record(rounds), 0, "Keep every setting in a field of the policy.")

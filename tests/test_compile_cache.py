@@ -66,6 +66,15 @@ def test_processes_share_a_cold_cache_and_an_edited_rule_is_never_stale(install)
     assert finish(start(install)) == "3.0 1.0\n"
 
 
+def test_the_paper_s_policies_are_loaded_from_disk(tmp_path):
+    script = PLAY.replace("CoinFlip(3)", "mixed_population(301, 0.5)")
+    exec(script, {})
+    command, logging = [sys.executable, "-c", script], os.environ | {"NUMBA_DEBUG_CACHE": "1"}
+    log = subprocess.check_output(command, cwd=tmp_path, env=logging, text=True)
+    assert "data loaded" in log
+    assert "saved" not in log
+
+
 def test_it_plays_with_nowhere_to_cache(install):
     # Files where the folders would be stop even root from writing, as permissions would not.
     for folder in [path for path in install.rglob("*") if path.is_dir()]:
@@ -86,3 +95,23 @@ def test_import_compiles_nothing_and_loads_no_heavy_library(install):
         print(len(compiles.buffer), {"torch", "xarray", "matplotlib", "sklearn"} & set(sys.modules))
     """
     assert finish(start(install, script)) == "0 set()\n"
+
+
+def test_cached_cohorts_from_one_source_keep_their_own_code(install):
+    (install / "factory.py").write_text(
+        """if True:
+        import typing, numpy as np, minority_env as mg
+
+        def always(side):
+            @mg.compiled(cache=True)
+            class Always(typing.NamedTuple):
+                def act(self, state, rng):
+                    return np.full(3, side)
+                def learn(self, outcome, actions):
+                    pass
+            return type("P", (mg.Policy,), {"spawn": lambda *_: Always()})(3)
+
+        print([mg.Simulation(always(side)).run(1).mean_attendance for side in (0, 1)])
+        """
+    )
+    assert finish(start(install, "import factory")) == "[0.0, 3.0]\n"

@@ -40,3 +40,25 @@ def test_bernoulli_picks_each_lane_at_its_own_rate(weights, totals, dtype):
     chances = np.divide(weights, totals) * (np.arange(64) != 2)
     rates = lanes.unpack(words).reshape(-1, 64).mean(axis=0)
     assert (abs(rates - chances) <= 5 * np.sqrt(chances * (1 - chances) / len(words))).all()
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.int32, float])
+def test_comparisons_and_arithmetic_agree_with_numpy(dtype):
+    def fill(a, b, words, sums):
+        x, y = a[0], b[0]
+        words[0], words[1], words[2] = lanes.bits(x < y), lanes.bits(x <= y), lanes.bits(x == y)
+        words[3], words[4], words[5] = lanes.bits(x != y), lanes.bits(x >= 1), lanes.bits(y < 0.5)
+        sums[0] = lanes.where(words[0], lanes.minimum(x * y, 3), 1 - x) + 0.5
+
+    x, y = np.random.default_rng(0).integers(-3, 4, (2, 64))
+    words, sums = np.zeros(6, np.int64), lanes.zeros((1,), float)
+    call_compiled(fill, lanes.to_blocks(x, dtype), lanes.to_blocks(y, dtype), words, sums)
+    expected = x < y, x <= y, x == y, x != y, x >= 1, y < 0.5
+    np.testing.assert_array_equal(lanes.unpack(words).reshape(6, 64), expected)
+    np.testing.assert_array_equal(sums[0], np.where(x < y, np.minimum(x * y, 3), 1 - x) + 0.5)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, bool, np.float32])
+def test_other_kinds_of_number_are_refused(dtype):
+    with pytest.raises(TypeError, match="float64 or signed integers"):
+        lanes.to_blocks([1], dtype)

@@ -2,11 +2,14 @@
 
 import pickle
 import textwrap
+from types import ModuleType
 from typing import NamedTuple
 
 import cloudpickle
+import numba
 import numpy as np
 import pytest
+from numba.core import event
 
 import minority_env as mg
 from learners import CompiledLeaner, Leaner, Plays, leaners, scripted
@@ -83,6 +86,56 @@ def test_editing_any_cell_of_a_notebook_never_runs_old_code():
     assert attendance_after("SIDES[0] = 1") == 0
 
 
+def test_a_game_in_progress_follows_an_edit_even_after_check_policy():
+    cells = notebook()
+    check_policy(cells["policy"])
+    sim, env = mg.Simulation(cells["policy"]), mg.parallel_env(5, background=cells["policy"])
+    env.reset()
+    assert sim.run(1).mean_attendance == 0
+    cells["SIDE"] = 1
+    assert sim.run(1).mean_attendance == 3
+    env.reset()
+    env.step(dict.fromkeys(env.agents, 0))
+    assert env.statistics().mean_attendance == 3
+
+
+def test_edits_are_followed_through_modules_closures_and_numba_s_own_functions():
+    package, package.rules = ModuleType("package"), ModuleType("package.rules")
+    package.rules.mg = mg
+    exec("SIDES = 0, 0\n@mg.compiled\ndef side(at=0): return SIDES[at]", vars(package.rules))
+    third = 0
+
+    def second():
+        return package.rules.SIDES[1]
+
+    @numba.njit
+    def last():
+        return third
+
+    @mg.compiled
+    class Reads(Leaner):
+        def act(self, state, rng):
+            return np.array([package.rules.side(), second(), last()])
+
+    def actions():
+        return mg.Simulation(leaners(3, Reads)).record(1).actions[0].tolist()
+
+    assert actions() == [0, 0, 0]
+    package.rules.SIDES = 1, 1
+    assert actions() == [1, 1, 0]
+    third = 1
+    assert actions() == [1, 1, 1]
+
+
+def test_a_global_that_merely_shares_an_attribute_s_name_causes_no_compilation():
+    cells = notebook()
+    mg.Simulation(cells["policy"])
+    cells["choice"] = cells["full"] = 5
+    with event.install_recorder("numba:compile") as compiles:
+        mg.Simulation(cells["policy"])
+    assert not compiles.buffer
+
+
 def test_a_notebook_s_learner_survives_pickling():
     sim = mg.Simulation(notebook()["policy"])
     assert pickle.loads(cloudpickle.dumps(sim)).run(5).mean_attendance == 0
@@ -129,6 +182,30 @@ def test_a_cohort_that_cannot_be_seated_is_explained(make, message):
         mg.Simulation(Plays(3, make))
 
 
+@mg.compiled
+class AssignsAField(Leaner):
+    def learn(self, outcome, actions):
+        self.lean += 1
+
+
+@mg.compiled
+class ForgetsTheGenerator(Leaner):
+    def act(self, state):
+        return self.lean[state] > 0.5
+
+
+@pytest.mark.parametrize(
+    ("cohort", "message"),
+    [
+        (AssignsAField, r"(?s)test_plugins.py.*self.lean \+= 1.*self.lean\[:\] \+= 1"),
+        (ForgetsTheGenerator, r"Define it as act\(self, state, rng\)"),
+    ],
+)
+def test_common_slips_come_with_their_mend(cohort, message):
+    with pytest.raises(mg.CompilationError, match=message):
+        mg.Simulation(leaners(3, cohort))
+
+
 def test_only_named_tuples_can_be_compiled():
     with pytest.raises(TypeError, match="NamedTuple"):
         mg.compiled(type("Plain", (), {}))
@@ -164,8 +241,11 @@ def test_an_illegal_action_is_an_error_that_names_the_plug_in(cohort, actions):
 
 @pytest.mark.parametrize("cohort", [Returns, CompiledReturns])
 def test_a_plug_in_s_own_error_reaches_the_caller(cohort):
+    sim = mg.Simulation(Plays(3, lambda n, game: cohort(np.ones(3, int))))
     with pytest.raises(KeyError, match="all in"):
-        mg.Simulation(Plays(3, lambda n, game: cohort(np.ones(3, int)))).run(10)
+        sim.run(10)
+    with pytest.raises(RuntimeError, match="half learned"):
+        sim.run(10)
 
 
 SHARED_TABLE = np.full((8, 3), 0.5)

@@ -43,6 +43,12 @@ def test_a_copy_made_in_mid_run_plays_on_by_itself(duplicate):
     assert_same_future(sim, duplicate(sim))
 
 
+def test_a_copy_whose_arrays_arrive_read_only_plays_on():
+    sim, buffers = mg.Simulation(POPULATION), []
+    data = pickle.dumps(sim, protocol=5, buffer_callback=buffers.append)
+    assert_same_future(sim, pickle.loads(data, buffers=[bytes(part.raw()) for part in buffers]))
+
+
 @pytest.mark.parametrize("seed", [None, 2**100, np.int64(3), np.random.SeedSequence(1).spawn(2)[1]])
 def test_the_seed_repeats_the_game(seed):
     sim = mg.Simulation(POPULATION, seed=seed)
@@ -74,13 +80,14 @@ def test_threads_play_as_one_thread_does():
         assert list(pool.map(volatility, range(8))) == list(map(volatility, range(8)))
 
 
-def test_one_simulation_refuses_two_runs_at_once():
+@pytest.mark.parametrize("meddle", [lambda sim: sim.run(1), copy.deepcopy])
+def test_a_running_simulation_refuses_another_run_or_a_copy(meddle):
     class Reenters(Leaner):
         def learn(self, outcome, actions):
-            sim.run(1)
+            meddle(sim)
 
     sim = mg.Simulation(leaners(3, Reenters))
-    with pytest.raises(RuntimeError, match="already running"):
+    with pytest.raises(RuntimeError, match="running"):
         sim.run(1)
 
 

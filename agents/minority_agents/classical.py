@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from minority_agents.copies import read_only
 from minority_agents.ledgers import ByteLedger, ExactLedger, Ledger
 from minority_agents.market_impact import Impact, NoImpact
 from minority_env import Game, Outcome, Policy, checks, compiled, lanes
@@ -135,13 +136,13 @@ class ClassicalCohort(NamedTuple):
     @property
     def strategies(self) -> NDArray[np.int8]:
         """(agents, strategies, states): a copy of the tables."""
-        return lanes.unpack(self.tables)[..., : self.n].T
+        return read_only(lanes.unpack(self.tables)[..., : self.n].T)
 
     @property
     def scores(self) -> NDArray[np.float64]:
         """(agents, strategies): a copy of the scores, in units of reward."""
         points = lanes.from_blocks(self.ledger.totals() + self.impact.bonuses(), self.n)
-        return np.asarray(points.T / self.points_per_reward)
+        return read_only(points.T / self.points_per_reward)
 
     def act(self, state: int, rng: np.random.Generator) -> lanes.Packed:
         self.ledger.prepare()

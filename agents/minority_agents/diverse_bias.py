@@ -1,7 +1,7 @@
 """Classical agents with diverse initial preferences (Wong, Lim and Gao, NeurIPS 2004)."""
 
 import math
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,18 +25,22 @@ class DiverseBias(Classical):
 
     _: KW_ONLY
     draws: int | None = None
-    diversity: float | None = None
+    diversity: float | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if (self.draws is None) == (self.diversity is None):
-            raise ValueError("DiverseBias needs either draws or diversity, and not both")
+        if self.draws is None and self.diversity is None:
+            raise ValueError("DiverseBias needs either draws or diversity")
         draws = self.draws
         if self.diversity is not None:
             allowed = f"[0, {MAX_DRAWS / max(self.n, 1)})"
             draws = 2 * int(checks.real("diversity", self.diversity, allowed) * self.n / 2) + 1
-        # Only `draws` is kept, so that equal cohorts are equal policies.
-        self.store(draws=checks.whole("draws", draws, 0, MAX_DRAWS), diversity=None)
+            if self.draws is not None and checks.whole("draws", self.draws) != draws:
+                raise ValueError(
+                    f"a diversity of {self.diversity} means {draws} draws, not {self.draws}: "
+                    "leave either draws or diversity as None"
+                )
+        self.store(draws=checks.whole("draws", draws, 0, MAX_DRAWS))
 
     def initial_scores(self, rng: np.random.Generator) -> NDArray[np.int64]:
         assert self.draws is not None

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from minority_agents.copies import read_only
 from minority_agents.exploration import Exploration, Softmax, epsilon_greedy
 from minority_env import Game, Outcome, Policy, checks, compiled, lanes
 
@@ -47,7 +48,7 @@ class QLearning(Policy):
                 )
             )
         else:
-            raise ValueError("epsilon and temperature are two ways to explore: give only one")
+            raise ValueError("epsilon and temperature are two ways to explore: leave one as None")
 
     def spawn(self, game: Game, rng: np.random.Generator) -> "QCohort":
         blocks = lanes.blocks_for(self.n)
@@ -100,7 +101,7 @@ class QCohort(NamedTuple):
         better, worse = (lanes.from_blocks(table, self.n).T for table in (self.better, self.worse))
         prefers_one = lanes.unpack(self.prefers_one)[:, : self.n].T
         one, zero = np.where(prefers_one, better, worse), np.where(prefers_one, worse, better)
-        return np.stack([zero, one], axis=-1)
+        return read_only(np.stack([zero, one], axis=-1))
 
     def act(self, state: int, rng: np.random.Generator) -> lanes.Packed:
         """Eq. 6."""

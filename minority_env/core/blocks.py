@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 LANES = 64
 STRIP = 8
+_NUMBERS = frozenset(map(np.dtype, ("f8", "i1", "i2", "i4", "i8")))
 
 Block: TypeAlias = Any
 """One number for each of 64 agents. A plain number stands for 64 copies of itself."""
@@ -33,8 +34,15 @@ class Blocks(np.ndarray[Any, np.dtype[Any]]):
 
 def zeros(shape: tuple[int, ...], dtype: np.typing.DTypeLike) -> Blocks:
     """Zeros of `shape` blocks. None straddles a cache line, which would halve the speed."""
+    if np.dtype(dtype) not in _NUMBERS:
+        raise TypeError(f"blocks hold float64 or signed integers, not {np.dtype(dtype)}")
     spare = np.zeros(math.prod(shape) * LANES * np.dtype(dtype).itemsize + 63, np.uint8)
     return Blocks((*shape, LANES), dtype, spare, -spare.ctypes.data % 64)
+
+
+def is_block_array(array: NDArray[Any]) -> bool:
+    """Whether a view of `Blocks` still has their shape and type of number."""
+    return array.shape[-1:] == (LANES,) and array.dtype in _NUMBERS
 
 
 def _realigned(values: NDArray[Any]) -> Blocks:

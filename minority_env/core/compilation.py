@@ -2,21 +2,20 @@
 
 numba's disk cache notices an edit only in the file of the outermost function. Here that function
 is renamed after a hash of every source file that it may rest on, as they were at import. Users'
-learners are not cached on disk. They are compiled once a process, and again when their code or a
-global that it reads has changed.
+learners are not cached on disk. They are compiled once a process, and again when their
+`snapshots.fingerprint` has changed.
 """
 
 import contextlib
 import functools
 import hashlib
 import inspect
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CellType, FunctionType
 from typing import Any, ParamSpec, TypeVar, overload
 
 import numba
-import numpy as np
 from numba import extending, types
 from numba.core.registry import cpu_target
 from numba.core.typing import templates
@@ -49,6 +48,7 @@ def compiled(definition: Any = None, /, *, cache: bool = False) -> Any:
     if definition is None:
         return functools.partial(compiled, cache=cache)
     if isinstance(definition, FunctionType):
+        vars(definition)["_compiled"] = True
         return extending.register_jitable(forceinline=True)(definition)
     if not (isinstance(definition, type) and hasattr(definition, "_fields")):
         raise TypeError(
@@ -58,13 +58,13 @@ def compiled(definition: Any = None, /, *, cache: bool = False) -> Any:
     definition._compiled = True  # type: ignore[attr-defined]
     if cache:
         definition._source_digest = _source_digest(definition)  # type: ignore[attr-defined]
-    for method in _methods(definition).values():
+    for method in methods(definition).values():
         compiled(method)
     return definition
 
 
-def is_compiled(cls: type) -> bool:
-    return hasattr(cls, "_compiled")
+def is_compiled(definition: object) -> bool:
+    return hasattr(definition, "_compiled")
 
 
 def disk_key(cls: type) -> str | None:
@@ -72,7 +72,7 @@ def disk_key(cls: type) -> str | None:
     return vars(cls).get("_source_digest")
 
 
-def _methods(cls: type) -> dict[str, FunctionType]:
+def methods(cls: type) -> dict[str, FunctionType]:
     return {
         name: member
         for base in reversed(cls.__mro__)
@@ -94,7 +94,7 @@ class _MethodLookup(templates.AttributeTemplate):  # type: ignore[misc]
 
     def generic_resolve(self, owner: Any, name: str) -> Any:
         cls = owner.instance_class
-        if not is_compiled(cls) or (method := _methods(cls).get(name)) is None:
+        if not is_compiled(cls) or (method := methods(cls).get(name)) is None:
             return None
 
         class Call(templates.AbstractTemplate):  # type: ignore[misc]
@@ -112,75 +112,21 @@ extending.infer_getattr(_MethodLookup)
 extending.register_model(_Method)(lambda models, method: models.lookup(method.this))
 
 
-def snapshot(cls: type) -> type:
-    """A twin of a marked class that numba has never seen, so that it reads the code afresh."""
-    if not is_compiled(cls):
-        return cls
-    helpers: dict[FunctionType, FunctionType] = {}
-
-    def with_helpers(function: FunctionType) -> FunctionType:
-        twin = _copy(function)
-        for name in global_names(function.__code__):
-            if _is_helper(helper := function.__globals__.get(name), function):
-                assert isinstance(helper, FunctionType)
-                if helper not in helpers:
-                    helpers[helper] = helper  # ends a recursion, which numba then reports
-                    helpers[helper] = compiled(with_helpers(helper))
-                twin.__globals__[name] = helpers[helper]
-        return twin
-
-    methods = {name: with_helpers(method) for name, method in _methods(cls).items()}
-    return compiled(type(cls.__name__, (cls,), methods))
-
-
-def _is_helper(value: object, user: FunctionType) -> bool:
-    """Plain functions from a cohort's own module are compiled along with it."""
-    return isinstance(value, FunctionType) and value.__module__ == user.__module__
-
-
-def _copy(function: Any, **constants: Any) -> FunctionType:
+def copy_function(function: Any, **constants: Any) -> FunctionType:
+    """`function` with globals and captured variables of its own, and `constants` added."""
+    cells = tuple(CellType() for _ in function.__closure__ or ())
     scope = function.__globals__ | constants
-    return FunctionType(function.__code__, scope, None, function.__defaults__, function.__closure__)
-
-
-def global_names(code: CodeType) -> Iterator[str]:
-    """The globals and attributes that `code` names, in nested functions too."""
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from global_names(constant)
-
-
-def fingerprint(cls: type) -> Hashable:
-    """The code of a marked class, and the values that numba would freeze into it."""
-    seen: set[FunctionType] = set()
-
-    def of_function(function: FunctionType) -> Hashable:
-        if function in seen:
-            return None
-        seen.add(function)
-        names, scope = list(global_names(function.__code__)), function.__globals__
-        read = [scope[name] for name in names if name in scope]
-        read += [cell.cell_contents for cell in function.__closure__ or ()]
-        modules = [vars(value) for value in read if isinstance(value, ModuleType)]
-        read += [module[name] for module in modules for name in names if name in module]
-        return function.__code__, of_value((function.__defaults__, *read))
-
-    def of_value(value: Any) -> Hashable:
-        if isinstance(value, FunctionType):
-            return of_function(value)
-        if isinstance(value, np.ndarray):
-            return value.dtype, value.shape, hashlib.sha256(value.tobytes()).digest()
-        if isinstance(value, tuple):
-            return tuple(map(of_value, value))
-        return (type(value), value) if isinstance(value, Hashable) else id(value)
-
-    return of_value(tuple(_methods(cls).values())) if is_compiled(cls) else None
+    twin = FunctionType(function.__code__, scope, None, function.__defaults__, cells)
+    twin.__kwdefaults__ = function.__kwdefaults__
+    return twin
 
 
 def build(function: Callable[..., Any], signature: Any, key: str | None, **constants: Any) -> Any:
-    """Compile `function`, with `constants` for globals. Given a `key`, use the disk cache."""
-    twin = _copy(function, **constants)
+    """Compile `function`, which captures no variables, with `constants` for globals.
+
+    Given a `key`, it uses the disk cache.
+    """
+    twin = copy_function(function, **constants)
     if key is not None:
         # numba's index of a function's versions is not safe against two processes that write at
         # once, so each version gets a name, and so an index, of its own.

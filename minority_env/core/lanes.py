@@ -91,7 +91,8 @@ def from_blocks(blocks: NDArray[Any], n: int) -> NDArray[Any]:
 
 def setting(value: ArrayLike) -> Setting:
     """A number for the whole cohort, or one for each agent, in the form that `at` reads."""
-    return float(value) if isinstance(value, float) else to_blocks(value)
+    values = np.asarray(value, float)
+    return to_blocks(values) if values.ndim else float(values)
 
 
 def at(values: Setting, block: int) -> Block:

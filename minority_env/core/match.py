@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from minority_env.core import checks, lanes
 from minority_env.core.compilation import compiled, is_compiled, kernel
 from minority_env.core.game import Game, Outcome, Rules, settle
-from minority_env.core.native import Lent, borrow, call, numba_type
+from minority_env.core.native import Lent, borrow, call, numba_type, writable
 from minority_env.core.policy import Policy
 from minority_env.core.seating import Seating, seat
 from minority_env.core.statistics import Statistics, Tally, empty_tally
@@ -19,7 +19,8 @@ from minority_env.core.statistics import Statistics, Tally, empty_tally
 Seed: TypeAlias = int | np.random.SeedSequence | None
 
 _ACT, _LEARN, _HANDLE = range(3)
-_REMADE = "address", "_keepers", "_lock"  # by `_lend`, in a copy
+_PLAYED, _DECIDED = range(2)
+_REMADE = "address", "_lent", "_seatings", "_lock"  # by `_lend`, in a copy
 _UNSEATED = Seating(0, 0, 0, None)
 
 
@@ -29,7 +30,7 @@ class Table(NamedTuple):
     rules: Rules
     rng: np.random.Generator
     state: NDArray[np.int64]  # (1,)
-    rounds: NDArray[np.int64]  # (1,), played so far
+    rounds: NDArray[np.int64]  # those played, and those that cohorts have begun to learn from
     actions: NDArray[np.int8]  # the last round's, for n seats and a block of room to spare
     attendances: NDArray[np.int64]  # the last round's, for each cohort
     seatings: NDArray[np.int64]  # (cohorts, 3); zeros for an empty or controlled cohort
@@ -41,7 +42,7 @@ def _new_table(game: Game, sizes: list[int], rng: np.random.Generator) -> Table:
         rules=game.rules,
         rng=rng,
         state=np.zeros(1, np.int64),
-        rounds=np.zeros(1, np.int64),
+        rounds=np.zeros(2, np.int64),
         actions=np.zeros(game.n + lanes.LANES, np.int8),
         attendances=np.zeros(len(sizes), np.int64),
         seatings=np.zeros((len(sizes), 3), np.int64),
@@ -69,12 +70,13 @@ def play_round(table: Table) -> Outcome:
             attendances[cohort] = call(seatings[cohort, _ACT], (seatings[cohort, _HANDLE], state))
         attendance += attendances[cohort]
     outcome = settle(table.rules, state, attendance, table.rng)
+    table.rounds[_DECIDED] += 1
     for cohort in range(len(seatings)):
         if seatings[cohort, _HANDLE]:
             call(seatings[cohort, _LEARN], (seatings[cohort, _HANDLE], outcome))
     table.tally.add(outcome, attendances)
     table.state[0] = outcome.next_state
-    table.rounds[0] += 1
+    table.rounds[_PLAYED] += 1
     return outcome
 
 
@@ -137,6 +139,11 @@ class Match:
         self._lend()
 
     def _lend(self) -> None:
+        self._seat_cohorts()
+        self._lent, self._lock = Lent(self.table), threading.Lock()
+        self.address = self._lent.address
+
+    def _seat_cohorts(self) -> None:
         seatings = [_UNSEATED] if self.controlled else []
         first = self.controlled
         for policy, cohort, rng in zip(self.policies, self.cohorts, self._streams, strict=True):
@@ -144,15 +151,22 @@ class Match:
             seatings.append(seat(policy, cohort, rng, row) if policy.n else _UNSEATED)
             first += policy.n
         self.table.seatings[:] = [seating[:3] for seating in seatings]
-        lent = Lent(self.table)
-        self.address, self._keepers, self._lock = lent.address, (lent, seatings), threading.Lock()
+        self._seatings = seatings
+
+    def follow_edits(self) -> None:
+        """Recompile a user's cohort if a function or global that it reads has changed."""
+        if any(seating.editable for seating in self._seatings):
+            self._seat_cohorts()
 
     def __getstate__(self) -> dict[str, Any]:
+        if self._lock.locked():
+            raise RuntimeError("this game is running: copy or pickle it between runs")
         state = {key: value for key, value in vars(self).items() if key not in _REMADE}
         return state | {"table": self.table._replace(seatings=np.zeros_like(self.table.seatings))}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
+        self.table, self.cohorts = writable((self.table, self.cohorts))
         self._lend()
 
     @property
@@ -163,7 +177,7 @@ class Match:
     @property
     def rounds(self) -> int:
         """The number of rounds played."""
-        return int(self.table.rounds[0])
+        return int(self.table.rounds[_PLAYED])
 
     @property
     def actions(self) -> NDArray[np.int8]:
@@ -185,6 +199,11 @@ class Match:
         if not self._lock.acquire(blocking=False):
             raise RuntimeError("this game is already running: give each thread one of its own")
         try:
+            if self.table.rounds[_DECIDED] != self.rounds:
+                raise RuntimeError(
+                    "an error in `learn` left a round half learned: make a new simulation"
+                )
+            self.follow_edits()
             yield
         finally:
             self._lock.release()

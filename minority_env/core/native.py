@@ -17,7 +17,7 @@ from numba.core import cgutils
 from numba.np.arrayobj import populate_array
 from numba.np.numpy_support import from_dtype
 
-from minority_env.core.blocks import LANES, Blocks, BlockType
+from minority_env.core.blocks import Blocks, BlockType, is_block_array
 from minority_env.core.draws import BIT_GENERATOR
 
 Layout: TypeAlias = Any
@@ -66,7 +66,7 @@ def _describe(value: Any, words: list[int]) -> Layout:
     """Append the words that describe `value`, and return its layout."""
     if isinstance(value, np.ndarray) and value.dtype.char in _NUMERIC and value.dtype.isnative:
         flags = value.flags
-        blocks = isinstance(value, Blocks) and flags.c_contiguous and value.shape[-1:] == (LANES,)
+        blocks = isinstance(value, Blocks) and flags.c_contiguous and is_block_array(value)
         words.append(value.ctypes.data)
         words += value.shape[:-1] + value.strides[:-1] if blocks else value.shape + value.strides
         return _array_layout(
@@ -77,6 +77,8 @@ def _describe(value: Any, words: list[int]) -> Layout:
     if isinstance(value, Constant):
         return value
     if isinstance(value, _INTEGERS):
+        if not -(2**63) <= int(value) < 2**63:
+            raise TypeError(f"A field holds {value}, which does not fit in an int64.")
         words.append(int(value))
         return bool if isinstance(value, _BOOLEANS) else int
     if isinstance(value, float | np.floating):
@@ -89,7 +91,14 @@ def _describe(value: Any, words: list[int]) -> Layout:
     if value is None:
         return None
     kind = f"array of {value.dtype}" if isinstance(value, np.ndarray) else type(value).__name__
-    raise TypeError(f"a field holds a value of type {kind}")
+    raise TypeError(f"A field holds a value of type {kind}.")
+
+
+def writable(value: Any) -> Any:
+    """`value` with its read-only arrays copied. joblib, for one, unpickles large arrays so."""
+    if isinstance(value, tuple):
+        return tuple.__new__(type(value), map(writable, value))
+    return np.require(value, requirements=["W", "A"]) if isinstance(value, np.ndarray) else value
 
 
 def numba_type(layout: Layout, stand_in: Callable[[type], type] = lambda cls: cls) -> Any:

@@ -4,17 +4,15 @@ Each kind of cohort is thus compiled once, whatever others it plays with.
 """
 
 import functools
-import re
 from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba import extending, typeof, types
 from numba.core.compiler_lock import global_compiler_lock
-from numba.core.errors import NumbaError
 from numpy.typing import NDArray
 
-from minority_env.core import compilation, lanes
+from minority_env.core import compilation, diagnostics, lanes, snapshots
 from minority_env.core.compilation import kernel
 from minority_env.core.game import Outcome
 from minority_env.core.native import (
@@ -33,10 +31,6 @@ _LEARN = types.int64(types.int64, typeof(Outcome(0, 0, 0, 0, 0, 0.0)))
 _ILLEGAL = "{}: act must return a 1-D array with one action, 0 or 1, for each agent"
 
 
-class CompilationError(TypeError):
-    """A cohort is marked `@compiled`, but numba cannot compile it."""
-
-
 class Seating(NamedTuple):
     """The loop calls `act(handle, state)`, which returns the attendance, and then `learn`."""
 
@@ -45,6 +39,8 @@ class Seating(NamedTuple):
     handle: int
     keeper: object
     """Keeps alive what `handle` points at."""
+    editable: bool = False
+    """Whether it is a user's compiled code, which must be seated again to follow their edits."""
 
 
 def seat(
@@ -68,12 +64,10 @@ def seat(
     try:
         lent = Lent(_Seat(cohort, rng, actions, played, blocks))
     except TypeError as error:
-        raise CompilationError(
-            f"{name} cannot be compiled: {error}. A compiled cohort holds numeric arrays, numbers "
-            "and tuples of those. Use these, or drop @compiled to run it as plain Python."
-        ) from None
+        mend = "Hold only numeric arrays, numbers and tuples of those"
+        raise diagnostics.refusal(name, str(error), mend) from None
     act, learn = _compiled_addresses(name, lent.layout)
-    return Seating(act, learn, lent.address, lent)
+    return Seating(act, learn, lent.address, lent, editable=_identify(lent.layout)[1] is None)
 
 
 class _Seat(NamedTuple):
@@ -149,7 +143,7 @@ _built: dict[Hashable, tuple[tuple[int, int], object]] = {}
 def _compiled_addresses(name: str, layout: Layout) -> tuple[int, int]:
     classes, key = _identify(layout)
     if key is None:
-        version: Hashable = name, layout, tuple(map(compilation.fingerprint, classes))
+        version: Hashable = name, layout, tuple(map(snapshots.fingerprint, classes))
     else:
         version, name = layout, classes[0].__name__  # policies that share a cohort share its code
     if version not in _built:
@@ -161,13 +155,15 @@ def _compiled_addresses(name: str, layout: Layout) -> tuple[int, int]:
 
 def _build(name: str, layout: Layout, key: str | None) -> tuple[tuple[int, int], object]:
     """The addresses of the two functions, and what keeps those alive."""
-    seat_type = numba_type(layout, functools.cache(compilation.snapshot))
+    seat_type = numba_type(layout, functools.cache(snapshots.snapshot))
     constants = {"_SEAT": seat_type, "_COMPLAINT": _ILLEGAL.format(name)}
     try:
         act = compilation.build(_act, _ACT, key, **constants)
         learn = compilation.build(_learn, _LEARN, key, **constants)
-    except NumbaError as error:
-        raise CompilationError(_explain(name, error)) from None
+    except (OSError, MemoryError):
+        raise
+    except Exception as error:  # numba reports unsupported code by errors of many kinds
+        raise diagnostics.explain(name, _identify(layout)[0], error) from None
     return (address_of(act), address_of(learn)), (act, learn)
 
 
@@ -184,22 +180,11 @@ def _identify(layout: Layout) -> tuple[list[type], str | None]:
 
     classes = list(marked(layout))
     keys = list(map(compilation.disk_key, classes))
-    return classes, repr((layout, keys)) if all(keys) else None
-
-
-def _explain(name: str, error: Exception) -> str:
-    """numba reports a failure once for each enclosing call. Keep the innermost cause and place."""
-    report = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
-    places = re.finditer(r'File "[^"]+", line \d+:\n(?:.*\S.*\n?)*', report)
-    ours = next((place for place in places if "/numba/" not in place[0].replace("\\", "/")), None)
-    if ours is not None:
-        cause = report[: ours.start()].rpartition("Failed in nopython mode pipeline")[2]
-        lines = [line.strip() for line in cause.splitlines()[1:] if line.strip()]
-        report = "\n".join([*(lines[:4] or [cause.strip()]), ours[0].rstrip()])
-    return (
-        f"{name} cannot be compiled.\n{report}\n"
-        "Rewrite that line in the subset of Python and NumPy that numba supports, "
-        "or drop @compiled to run the cohort as plain Python."
+    if not all(keys):
+        return classes, None
+    # The files may be newer than the code that is loaded, so both count.
+    return classes, repr((layout, keys)) + snapshots.as_text(
+        tuple(map(snapshots.fingerprint, classes))
     )
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.errors import TypingError
 from numba.np.numpy_support import as_dtype, from_dtype
 from numpy.typing import NDArray
 
@@ -24,6 +25,9 @@ def _word_type(block: BlockType) -> Any:
 
 def _common(*operands: Any) -> BlockType:
     """NumPy's promotion, in which a lone number does not widen a block of its own kind."""
+    numbers = {operand.number for operand in operands if isinstance(operand, BlockType)}
+    if not numbers or types.boolean in numbers:
+        raise TypingError("this needs a block of numbers: see `like`, and `bits` for a comparison")
     kinds = [
         as_dtype(operand.number)
         if isinstance(operand, BlockType)
@@ -86,7 +90,8 @@ def _arithmetic(instruction: str) -> Callable[[Any, Any, Any, bool], Any]:
 
 
 def _comparison(symbol: str) -> Callable[[Any, Any, Any, bool], Any]:
-    return lambda builder, a, b, real: (builder.fcmp_ordered if real else builder.icmp_signed)(
+    of_reals = "fcmp_unordered" if symbol == "!=" else "fcmp_ordered"  # they differ on NaN
+    return lambda builder, a, b, real: getattr(builder, of_reals if real else "icmp_signed")(
         symbol, a, b
     )
 
@@ -110,7 +115,14 @@ _binary(maximum, _extreme(">"), compares=False)
 _binary(minimum, _extreme("<"), compares=False)
 for _name in "add", "sub", "mul":
     _binary(getattr(operator, _name), _arithmetic(_name), compares=False)
-for _name, _symbol in {"lt": "<", "le": "<=", "eq": "==", "ge": ">=", "gt": ">"}.items():
+for _name, _symbol in {
+    "lt": "<",
+    "le": "<=",
+    "eq": "==",
+    "ne": "!=",
+    "ge": ">=",
+    "gt": ">",
+}.items():
     _binary(getattr(operator, _name), _comparison(_symbol), compares=True)
 
 

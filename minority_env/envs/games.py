@@ -175,6 +175,7 @@ class Games:
             self._start([int(match.table.rng.integers(2**63)) for match in self.matches])
         for match in self.matches:
             match.clear_statistics()
+            match.follow_edits()
         self.cycle, self.playing, self._films = 0, True, []
         return self.observer.at_start([match.state for match in self.matches], self.seats)
 
