@@ -1,4 +1,4 @@
-"""What the figures share: picking out grid points, and labels."""
+"""Picks out of an ensemble what the figures and claims need."""
 
 from collections.abc import Iterable
 from typing import TypeVar
@@ -24,6 +24,11 @@ def at(data: Data, f_c: float) -> Data:
 def means(name: str, values: xr.DataArray, shares: Iterable[float]) -> dict[str, Estimate]:
     """The mean over runs at each share, by a name to print."""
     return {f"{name} at {f_c}": Estimate.mean(at(values, f_c)) for f_c in shares}
+
+
+def change(values: xr.DataArray, start: float, end: float) -> Estimate:
+    """How much the mean over runs grows from one share to another."""
+    return Estimate.mean(at(values, end)) - Estimate.mean(at(values, start))
 
 
 def mark_authors(axes: Axes, values: dict[float, float], label: str = "Zhang et al.") -> None:

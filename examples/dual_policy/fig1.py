@@ -5,7 +5,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from examples.dual_policy import plans
-from examples.dual_policy.common import SHARE, at, mark_authors, means
+from examples.dual_policy.common import SHARE, at, change, mark_authors, means
 from examples.harness import Claim, Ensemble, Estimate, Report, all_of, main
 from minority_env import plots
 
@@ -56,12 +56,11 @@ def draw(psi: xr.DataArray, psi_c: xr.DataArray, psi_q: xr.DataArray) -> Figure:
 def whole_population(psi: xr.DataArray, settled: bool) -> list[Claim]:
     shares = psi.f_c.to_numpy()
     lowest = Estimate.bootstrap(lambda runs: shares[runs.mean(-1).argmin(-1)], psi)
-    jump = Estimate.mean(np.log10(at(psi, 0.86))) - Estimate.mean(np.log10(at(psi, 0.7)))
-    alone = Estimate.mean(at(psi, 0))
+    jump = change(np.log10(psi), 0.7, 0.86)
     low = {f_c: Estimate.mean(at(psi, f_c)) for f_c in (0, 0.3, 0.6)}
     high = {f_c: Estimate.mean(at(psi, f_c)) for f_c in (0.9, 1)}
     return [
-        Claim("Q-learners alone beat coin flipping (0.25)", alone.below(0.25), {"psi": alone}),
+        Claim.each("Q-learners alone beat coin flipping (0.25)", means("psi", psi, [0]), high=0.25),
         Claim(
             "psi is least within 0.05 of f_c = 0.73",
             lowest.near(0.73, 0.05).given(settled),
@@ -90,8 +89,8 @@ def cohorts(psi: xr.DataArray, psi_c: xr.DataArray, psi_q: xr.DataArray) -> list
     ordered = margin.sel(f_c=slice(0.73))
     rising = np.log(psi_q / psi_c).sel(f_c=slice(0.1, 0.7))
     crossing = Estimate.mean([np.interp(0, run, run.f_c) for run in rising.transpose("run", ...)])
-    late_q = Estimate.mean(at(psi_q, 0.96)) - Estimate.mean(at(psi_q, 0.86))
-    late_c = Estimate.mean(at(psi_c, 1)) - Estimate.mean(at(psi_c, 0.86))
+    late_q = change(psi_q, 0.86, 0.96)
+    late_c = change(psi_c, 0.86, 1)
 
     def below_both(where: str, margins: xr.DataArray) -> Claim:
         closest = margins.isel(margins.mean("run").argmin(...))

@@ -3,9 +3,9 @@
 import xarray as xr
 
 from examples.dual_policy import plans
-from examples.dual_policy.common import at, external, first_run, means
+from examples.dual_policy.common import change, external, first_run, means
 from examples.dual_policy.pictures import synchronization_matrices
-from examples.harness import Claim, Ensemble, Estimate, Report, main
+from examples.harness import Claim, Ensemble, Report, main
 
 
 def ensembles(scale: str) -> list[Ensemble]:
@@ -17,14 +17,9 @@ def replicate(scale: str, data: xr.Dataset) -> Report:
 
     sigma, sizes = data.synchronization, data.cluster_size
     between = sigma.sel(cluster=0, other_cluster=1)
-    within = sigma.isel(
-        cluster=sigma.cluster, other_cluster=xr.DataArray([0, 1, 2], dims="cluster")
-    )
+    within = sigma.sel(other_cluster=sigma.cluster)
     third = external(data, "cluster_size") / sizes.sum("cluster")
     uneven = abs(sizes[..., 0] - sizes[..., 1]) / (sizes[..., 0] + sizes[..., 1])
-
-    def change(values: xr.DataArray, start: float, end: float) -> Estimate:
-        return Estimate.mean(at(values, end)) - Estimate.mean(at(values, start))
 
     low, settled = (0.15, 0.55), plans.full_length(scale)
     together = means("synchronization within", within.sel(cluster=[0, 1]).mean("cluster"), low)

@@ -6,8 +6,8 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
 from examples.dual_policy import plans
-from examples.dual_policy.common import at, by_cluster, external, first_run, internal, means
-from examples.harness import Claim, Ensemble, Estimate, Report, main
+from examples.dual_policy.common import by_cluster, change, external, first_run, internal, means
+from examples.harness import Claim, Ensemble, Report, main
 from minority_env import plots
 
 
@@ -20,7 +20,7 @@ def replicate(scale: str, data: xr.Dataset) -> Report:
     steadier = internal(data, "steadiness") - external(data, "steadiness")
     calmer = np.log10(data.external_volatility / data.internal_volatility)
     r = data.external_correlation
-    closer = Estimate.mean(at(r, 0.7)) - Estimate.mean(at(r, 0.15))
+    closer = change(r, 0.15, 0.7)
     claims = [
         Claim.each(
             "Internal agents keep to one side more than external ones",

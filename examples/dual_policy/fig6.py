@@ -4,9 +4,9 @@ import numpy as np
 import xarray as xr
 
 from examples.dual_policy import plans
-from examples.dual_policy.common import STATES, at, external, internal, means
+from examples.dual_policy.common import STATES, change, external, internal, means
 from examples.dual_policy.pictures import density_grid
-from examples.harness import Claim, Ensemble, Estimate, Report, main
+from examples.harness import Claim, Ensemble, Report, main
 
 EDGES = np.linspace(-3.5, 1.5, 61)
 
@@ -29,7 +29,7 @@ def replicate(scale: str, data: xr.Dataset) -> Report:
 
     preference = values.sel(action=1) - values.sel(action=0)
     gap = abs(preference).mean(["learner", "state"])
-    closing = Estimate.mean(at(gap, plans.DISORDERED)) - Estimate.mean(at(gap, 0.7))
+    closing = change(gap, 0.7, plans.DISORDERED)
     chasing = (preference > 0).where(preference.notnull()).sel(state=0b111).mean("learner")
     claims = [
         Claim.each(

@@ -3,7 +3,7 @@
 import xarray as xr
 
 from examples.dual_policy import plans
-from examples.dual_policy.common import STATES, at, means
+from examples.dual_policy.common import STATES, at, change, means
 from examples.harness import Claim, Ensemble, Estimate, Report, main
 from minority_env import plots
 
@@ -26,9 +26,9 @@ def replicate(scale: str, data: xr.Dataset) -> Report:
 
     p, win = data.state_probability, data.win_probability
     streaks = p.sel(state=[0b000, 0b111]).mean("state")
-    reversal = (win.sel(state=[0b000, 0b100]).sum("state") + 2) / 4
-    reversal -= win.sel(state=[0b011, 0b111]).sum("state") / 4
-    fall = Estimate.mean(at(streaks, 0.7)) - Estimate.mean(at(streaks, 0.15))
+    after_zeros, after_ones = win.sel(state=[0b000, 0b100]), win.sel(state=[0b011, 0b111])
+    reversal = (after_zeros.mean("state") + 1 - after_ones.mean("state")) / 2
+    fall = change(streaks, 0.15, 0.7)
 
     def both(shares: tuple[float, ...]) -> dict[str, Estimate]:
         zeros, ones = p.sel(state=0b000), p.sel(state=0b111)

@@ -5,10 +5,10 @@ import itertools
 import xarray as xr
 
 from examples.dual_policy import plans
-from examples.dual_policy.common import at, means
+from examples.dual_policy.common import change, means
 from examples.dual_policy.experiments import GROWTH_EDGES, STAGE_ENDS
 from examples.dual_policy.pictures import density_grid
-from examples.harness import Claim, Ensemble, Estimate, Report, main
+from examples.harness import Claim, Ensemble, Report, main
 
 
 def ensembles(scale: str) -> list[Ensemble]:
@@ -25,7 +25,7 @@ def replicate(scale: str, data: xr.Dataset) -> Report:
 
     settled, gap = plans.full_length(scale), data.growth_gap.isel(stage=-1)
     early, late = data.growth_size.isel(stage=0), data.growth_size.isel(stage=-1)
-    slowing = Estimate.mean(at(early, 0.7)) - Estimate.mean(at(early, 0.15))
+    slowing = change(early, 0.15, 0.7)
     claims = [
         Claim.each(
             "Below the transition an agent's two scores draw apart, by over 0.01 a round",

@@ -6,9 +6,9 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from examples.dual_policy import plans
-from examples.dual_policy.common import SHARE, at, mark_authors, means
+from examples.dual_policy.common import SHARE, change, mark_authors, means
 from examples.dual_policy.experiments import STAGE_ENDS
-from examples.harness import Claim, Ensemble, Estimate, Report, all_of, main
+from examples.harness import Claim, Ensemble, Report, all_of, main
 from minority_env import plots
 
 FROZEN = {0.15: 0.993}  # from the authors' scores, over the same intervals
@@ -20,9 +20,9 @@ def ensembles(scale: str) -> list[Ensemble]:
 
 def replicate(scale: str, data: xr.Dataset) -> Report:
     phi, settled = data.frozen_ratio, plans.full_length(scale)
-    drift = Estimate.mean(at(phi, 0.7)) - Estimate.mean(at(phi, 0.15))
+    drift = change(phi, 0.15, 0.7)
     switches = data.switches.mean("classical_agent")
-    more = Estimate.mean(at(switches, 0.7)) - Estimate.mean(at(switches, 0.15))
+    more = change(switches, 0.15, 0.7)
     claims = [
         Claim.each(
             "Below the transition over 0.9 of classical agents are frozen",

@@ -1,12 +1,15 @@
 """The runs behind a figure: stored as they finish, and timed beforehand."""
 
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from time import process_time
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 import minority_env as mg
@@ -42,34 +45,39 @@ class Ensemble:
             workers=workers,
         )
 
-    def seconds_left(self, folder: Path) -> float:
-        """The CPU time that `play` would take, from timing a run at a few grid points."""
-        points = [
-            dict(zip(self.grid, values, strict=True))
-            for values in itertools.product(*self.grid.values())
-        ]
-        points.sort(key=lambda point: self.cost(**point))
-        work = sum(
-            self.cost(**point) * (self.runs - done)
-            for point, done in zip(points, self._finished(folder, points), strict=True)
-        )
-        if not work:
-            return 0.0
-        probes = [points[(2 * part + 1) * len(points) // (2 * _PROBES)] for part in range(_PROBES)]
-        self.experiment(**points[0], **self.settings, seed=self.seed)  # compiles
-        start = process_time()
-        for point in probes:
-            self.experiment(**point, **self.settings, seed=self.seed)
-        return work * (process_time() - start) / sum(self.cost(**point) for point in probes)
-
     def _store(self, folder: Path) -> Path:
         return folder / f"{self.name}.db"
 
-    def _finished(self, folder: Path, points: list[dict[str, Any]]) -> list[int]:
-        if not self._store(folder).exists():
-            return [0] * len(points)
-        stored = mg.load_sweep(self._store(folder)).reindex({**self.grid, "run": range(self.runs)})
-        finished = xr.DataArray(False)
-        for result in stored.data_vars.values():
-            finished = finished | result.notnull().any(set(result.dims) - {*self.grid, "run"})
-        return [int(finished.sel(point).sum()) for point in points]
+    def _missing(self, folder: Path) -> dict[tuple[Any, ...], int]:
+        """How many runs the store lacks at each grid point."""
+        missing = np.full([len(values) for values in self.grid.values()], self.runs)
+        if self._store(folder).exists():
+            wanted = {**self.grid, "run": range(self.runs)}
+            stored = mg.load_sweep(self._store(folder)).reindex(wanted)
+            found = [each.notnull().any(set(each.dims) - set(wanted)) for each in stored.values()]
+            if found:
+                missing -= np.any([each.transpose(*wanted) for each in found], axis=0).sum(axis=-1)
+        return dict(zip(itertools.product(*self.grid.values()), missing.flat, strict=True))
+
+
+def seconds_left(ensembles: Iterable[Ensemble], folder: Path) -> float:
+    """The CPU time that playing these would take, from timing a few runs for each store."""
+    stores: dict[str, tuple[Ensemble, Counter]] = {}
+    for ensemble in ensembles:
+        _, missing = stores.setdefault(ensemble.name, (ensemble, Counter()))
+        missing |= ensemble._missing(folder)  # shared runs count once
+    return sum(_seconds(ensemble, missing) for ensemble, missing in stores.values() if missing)
+
+
+def _seconds(ensemble: Ensemble, missing: Counter) -> float:
+    points = {values: dict(zip(ensemble.grid, values, strict=True)) for values in missing}
+    costs = {values: ensemble.cost(**point) for values, point in points.items()}
+    ranked = sorted(costs, key=costs.get)
+    probes = [ranked[(2 * part + 1) * len(ranked) // (2 * _PROBES)] for part in range(_PROBES)]
+    experiment = partial(ensemble.experiment, **ensemble.settings, seed=ensemble.seed)
+    experiment(**points[ranked[0]])  # compiles
+    start = process_time()
+    for values in probes:
+        experiment(**points[values])
+    per_cost = (process_time() - start) / sum(costs[values] for values in probes)
+    return per_cost * sum(costs[values] * runs for values, runs in missing.items())

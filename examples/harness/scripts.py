@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import itertools
 import pkgutil
 import time
 from collections.abc import Sequence
@@ -15,7 +16,7 @@ from matplotlib.figure import Figure
 
 import minority_env as mg
 from examples.harness.claims import CONFIDENCE, Claim, Estimate
-from examples.harness.ensembles import Ensemble
+from examples.harness.ensembles import Ensemble, seconds_left
 from minority_env.sweeps import SweepError
 
 SCALES = {
@@ -59,10 +60,9 @@ def run(
     folder = out / scripts[0].__name__.split(".")[-2] / scale
     folder.mkdir(parents=True, exist_ok=True)
     needs = {script: script.ensembles(scale) for script in scripts}
-    distinct = {_identity(each): each for ensembles in needs.values() for each in ensembles}
     if scale == "paper":
         print("Timing a few runs.", flush=True)
-        seconds = round(sum(ensemble.seconds_left(folder) for ensemble in distinct.values()))
+        seconds = round(seconds_left(itertools.chain(*needs.values()), folder))
         print(
             f"The runs still missing will take about {timedelta(seconds=seconds)} of CPU time, "
             "shared among the workers. Stop at any time: the same command resumes.",

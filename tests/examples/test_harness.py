@@ -8,6 +8,7 @@ from scipy import stats
 
 from examples import harness
 from examples.harness import Claim, Ensemble, Estimate, Verdict, all_of
+from examples.harness.ensembles import seconds_left
 
 HOLDS, FAILS, UNDECIDED = Verdict
 
@@ -111,10 +112,11 @@ def test_the_estimate_counts_the_cost_of_only_the_missing_runs(tmp_path, monkeyp
     def ensemble(sizes, runs):
         return Ensemble("a", experiment, {"size": sizes}, runs, cost=lambda size: size)
 
-    assert ensemble([1, 10, 100], 4).seconds_left(tmp_path) == 2 * 111 * 4
+    overlapping = [ensemble([1, 10, 100], 4), ensemble([10], 5)]
+    assert seconds_left(overlapping, tmp_path) == 2 * (111 * 4 + 10)
     ensemble([10, 100], 3).play(tmp_path, workers=1)
-    assert ensemble([1, 10, 100], 4).seconds_left(tmp_path) == 2 * (1 * 4 + 110)
-    assert ensemble([100], 2).seconds_left(tmp_path) == 0
+    assert seconds_left(overlapping, tmp_path) == 2 * (1 * 4 + 10 * 2 + 100)
+    assert seconds_left([ensemble([100], 2)], tmp_path) == 0
 
 
 @pytest.mark.parametrize(
