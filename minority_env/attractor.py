@@ -22,7 +22,7 @@ _MARKED_AGO, _MARKED_STATE, _UNBALANCED, _RETURNED = range(4)
 
 
 class Attractor(NamedTuple):
-    """Where a deterministic game ends up. Without a cycle, all but `variance` are None."""
+    """Where a deterministic game ends up. If no cycle is found, the last three fields are None."""
 
     variance: float
     """The variance of the attendance over one period, divided by n. NaN if not found."""
@@ -49,7 +49,7 @@ def find_attractor(
     """Play `sim` until its complete state recurs, and return that cycle.
 
     `sim` is left on the cycle, about to play its first round. The search overshoots the transient
-    by up to an eighth, plus some periods, and keeps about a byte for each round played.
+    by up to an eighth, plus some periods, and keeps one to eight bytes for each round played.
 
     Args:
         sim: A simulation whose policies are all deterministic, such as `DiverseBias` with an odd
@@ -61,7 +61,8 @@ def find_attractor(
     """
     _refuse_unless_deterministic(sim)
     max_rounds = _patience(sim) if max_rounds is None else checks.whole("max_rounds", max_rounds)
-    log, period = _search(sim, max_rounds)
+    with sim.match.exclusively():
+        log, period = _search(sim, max_rounds)
     if period is None:
         return Attractor(math.nan, None, None, None)
     # Two equal complete states were also equal a round before, if both came by the same step.
@@ -88,7 +89,7 @@ def _refuse_unless_deterministic(sim: Simulation) -> None:
 
 
 def _patience(sim: Simulation) -> int:
-    """At memory 1, over ten times the longest transient seen in a million games."""
+    """At memory 1, about twenty times the longest transient in 400,000 games with n >= 127."""
     game = sim.game
     spread = max(policy.score_spread() for policy in sim.policies if policy.n)
     rounds = (2000 + 400 * spread / math.sqrt(game.n)) * 4 ** (game.memory - 1)
@@ -102,8 +103,8 @@ def _search(sim: Simulation, max_rounds: int) -> tuple[list[NDArray[np.integer]]
     most_points = 2 * game.n if game.payoff == "linear" else 1
     narrowest = np.min_scalar_type(-(most_points + 1) * game.states)
     guard = interrupts.ctrl_c_deferred if match.calls_python else nullcontext
-    log = []
-    for start, stop in interrupts.bursts(max_rounds, 1 if match.calls_python else 256):
+    log, first = [], 1 if match.calls_python else min(1 + 2**20 // game.n, 1024)
+    for start, stop in interrupts.bursts(max_rounds, first):
         steps = np.empty(stop - start, np.int64)
         with guard():
             played = _play_until_return()(match.address, start, k, search, steps)

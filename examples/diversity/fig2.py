@@ -15,7 +15,7 @@ PREFERENCES = np.arange(-REACH, REACH + 1, 2)
 PLANS = {
     "tiny": (12, 200, 6),
     "quick": (4, 2048, 200),
-    "standard": (2, 4096, 1000),
+    "standard": (2, 8192, 1000),
     "paper": (2, 8192, 1000),
 }
 

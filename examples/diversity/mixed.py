@@ -63,13 +63,12 @@ def replicate(scale, data):
     points = {rho: transition(curves[rho]) for rho in DIVERSITIES[:3]}
     jumps = {rho: jump(curve) for rho, curve in curves.items()}
     extreme = DIVERSITIES[-1]
-    levels = [Estimate.mean(runs) for runs in curves[extreme]]
+    highest = max(map(Estimate.mean, curves[extreme]), key=lambda level: level.high)
+    shifts = [points[rho] - points[0] for rho in points if rho]
     claims = [
         Claim(
             "Up to rho = 1 the transition stays where it is, within 0.03",
-            all_of(*((points[rho] - points[0]).near(0, 0.03) for rho in points if rho)).given(
-                settled
-            ),
+            all_of(*(shift.near(0, 0.03) for shift in shifts)).given(settled),
             {f"transition, rho = {rho:g}": point for rho, point in points.items()},
         ),
         Claim(
@@ -78,9 +77,9 @@ def replicate(scale, data):
             {f"jump, rho = {rho:g}": each for rho, each in jumps.items()},
         ),
         Claim(
-            f"At rho = {extreme:g} it is gone: no mix has a volatility above {THRESHOLD}",
-            all_of(*(level.below(THRESHOLD) for level in levels)).given(settled),
-            {"highest volatility": max(levels, key=lambda level: level.value)},
+            f"At rho = {extreme:g} it is gone: no jump of 20%, and no volatility above {THRESHOLD}",
+            all_of(jumps[extreme].near(1, 0.2), highest.below(THRESHOLD)).given(settled),
+            {"highest volatility": highest},
         ),
     ]
     return Report(figure, claims)
