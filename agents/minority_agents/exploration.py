@@ -30,7 +30,7 @@ class RareDeviations(NamedTuple):
             _scatter_bits(self.schedule.reshape(self.schedule.size), self.mean_gap, rng)
 
     def deviators(self, block: int, regret: lanes.Block, rng: np.random.Generator) -> lanes.Word:
-        return self.schedule[self.row[0], block]
+        return self.schedule[np.uint64(self.row[0]), block]
 
 
 def _scatter_bits(words: NDArray[np.int64], mean_gap: float, rng: np.random.Generator) -> None:
@@ -42,7 +42,7 @@ def _scatter_bits(words: NDArray[np.int64], mean_gap: float, rng: np.random.Gene
         if not gap < len(words) * lanes.LANES - slot:
             return  # gaps have no memory, so the one that overshoots can be dropped
         slot += int(gap)
-        words[slot // lanes.LANES] |= np.int64(1) << (slot % lanes.LANES)
+        words[np.uint64(slot // lanes.LANES)] |= np.int64(1) << (slot % lanes.LANES)
         slot += 1
 
 

@@ -124,8 +124,8 @@ class QCohort(NamedTuple):
             gamma = lanes.at(lanes.strips(self.gamma), strip)
             chose_one = lanes.strips(self.choices)[strip]
             chose_worse = chose_one ^ prefers_one[here]
-            old = lanes.where(chose_worse, worse[here], better[here])
-            unplayed = lanes.where(chose_worse, better[here], worse[here])
+            high, low = better[here], worse[here]
+            old, unplayed = lanes.where(chose_worse, low, high), lanes.where(chose_worse, high, low)
 
             reward = lanes.where(chose_one, lanes.like(old, outcome.payoff), -outcome.payoff)
             new = (1 - alpha) * old + alpha * (reward + gamma * better[outcome.next_state, strip])

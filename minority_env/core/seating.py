@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from minority_env.core import compilation, diagnostics, lanes, snapshots
 from minority_env.core.compilation import kernel
-from minority_env.core.game import Outcome
+from minority_env.core.game import MAX_MEMORY, Outcome
 from minority_env.core.native import (
     Layout,
     Lent,
@@ -28,6 +28,8 @@ from minority_env.core.policy import Cohort, Policy
 
 _ACT = types.int64(types.int64, types.int64)
 _LEARN = types.int64(types.int64, typeof(Outcome(0, 0, 0, 0, 0, 0.0)))
+# Masking a state changes nothing, but spares each index the test for being negative.
+_STATE_BITS = 2**MAX_MEMORY - 1
 _ILLEGAL = "{}: act must return a 1-D array with one action, 0 or 1, for each agent"
 
 
@@ -84,7 +86,7 @@ _COMPLAINT = ""
 
 def _act(handle: int, state: int) -> int:
     seat = borrow(handle, _SEAT)
-    attendance = _accept(seat.cohort.act(state, seat.rng), seat)
+    attendance = _accept(seat.cohort.act(state & _STATE_BITS, seat.rng), seat)
     if attendance < 0:
         raise ValueError(_COMPLAINT)
     return attendance
@@ -92,7 +94,8 @@ def _act(handle: int, state: int) -> int:
 
 def _learn(handle: int, outcome: Outcome) -> int:
     seat = borrow(handle, _SEAT)
-    seat.cohort.learn(outcome, seat.played)
+    state, next_state = outcome.state & _STATE_BITS, outcome.next_state & _STATE_BITS
+    seat.cohort.learn(Outcome(state, next_state, *outcome[2:]), seat.played)
     return 0
 
 
