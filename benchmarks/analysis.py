@@ -1,6 +1,5 @@
 """The measures of `minority_env.analysis`, against plain NumPy, SciPy and scikit-learn."""
 
-import argparse
 from collections.abc import Callable
 from functools import partial
 
@@ -127,9 +126,3 @@ def main(full: bool = False) -> None:
     time_clusters(full)
     time_traces(full)
     time_transition()
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--full", action="store_true", help="whole runs, and the slow baselines")
-    main(parser.parse_args().full)

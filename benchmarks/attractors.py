@@ -1,6 +1,5 @@
 """Finding attractors, from the making of each population on. `--full` times the whole of Fig. 1."""
 
-import argparse
 import subprocess
 import sys
 import tempfile
@@ -77,13 +76,6 @@ def compare(n, diversity, memory, samples):
     report(case, ours, each(tuned_variance), "tuned NumPy", peak)
 
 
-def time_creation(n):
-    def create():
-        return mg.Simulation(DiverseBias(n, draws=2**20 - 1), memory=1, seed=0)
-
-    report(f"creating a simulation, n = {n:,}", seconds(create), None, "", peak_bytes(create))
-
-
 def time_figure():
     """As a user runs it: a new process, every core, with the store, the theory and the picture."""
     with tempfile.TemporaryDirectory() as out:
@@ -100,8 +92,6 @@ def time_figure():
 
 def main(full=False):
     our_variance(127, 127, 1, 0)  # compiles
-    for n in 127, 2047:
-        time_creation(n)
     compare(127, 1, 1, samples=400)
     compare(127, 1e6, 1, samples=60)
     compare(2047, 1e4, 1, samples=400)
@@ -109,9 +99,3 @@ def main(full=False):
     compare(32767, 1e4, 1, samples=30)
     if full:
         time_figure()
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--full", action="store_true", help="also time the whole of Fig. 1")
-    main(parser.parse_args().full)

@@ -3,7 +3,6 @@
 Peak memory is the process's resident size. The compile cache is warm.
 """
 
-import argparse
 import subprocess
 import sys
 import tempfile
@@ -56,9 +55,3 @@ def main(full=False):
         compare(folder, "show curve.db --plot curve.png --output curve.csv")
         if full:
             compare(folder, "sweep --quiet", **curve, burn_in=2_000_000, rounds=200_000)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--full", action="store_true", help="also time `sweep` with no flags")
-    main(parser.parse_args().full)

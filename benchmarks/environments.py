@@ -161,7 +161,7 @@ def resets_and_frames():
         report(case, seconds(call), None, "", peak_bytes(call))
 
 
-def main():
+def main(full=False):
     pettingzoo()
     vector()
     backgrounds()
@@ -169,7 +169,3 @@ def main():
     resets_and_frames()
     stable_baselines()
     trained_cohort()
-
-
-if __name__ == "__main__":
-    main()

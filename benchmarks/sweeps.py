@@ -3,7 +3,6 @@
 Times are by the clock, so that waiting for the disk and for other processes counts.
 """
 
-import argparse
 import itertools
 import pickle
 import sqlite3
@@ -108,9 +107,3 @@ def main(full=False):
         ):
             runs = 100_000 if full else 20_000
             time_overhead(stores, runs, "Dask", client, client.get_executor(pure=False))
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--full", action="store_true", help="longer games, and a million runs")
-    main(parser.parse_args().full)

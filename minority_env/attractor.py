@@ -5,7 +5,6 @@ rounds played in that state. Attendance and history alone also repeat while scor
 """
 
 import math
-from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -70,9 +69,8 @@ def find_attractor(
     differing = (steps[period:] != steps[:-period]).tobytes()
     transient = differing.rfind(True) + 1
     sim.run((transient - len(steps)) % period)
-    return Attractor(
-        sim.run(period).variance, period, transient, sim.record(period, actions=actions)
-    )
+    cycle = sim.record(period, actions=actions)
+    return Attractor(float(cycle.attendance.var()) / sim.game.n, period, transient, cycle)
 
 
 def _refuse_unless_deterministic(sim: Simulation) -> None:
@@ -102,11 +100,10 @@ def _search(sim: Simulation, max_rounds: int) -> tuple[list[NDArray[np.integer]]
     k, search = np.zeros(game.states, np.int64), np.array([0, sim.state, 0, False], np.int64)
     most_points = 2 * game.n if game.payoff == "linear" else 1
     narrowest = np.min_scalar_type(-(most_points + 1) * game.states)
-    guard = interrupts.ctrl_c_deferred if match.calls_python else nullcontext
-    log, first = [], 1 if match.calls_python else min(1 + 2**20 // game.n, 1024)
-    for start, stop in interrupts.bursts(max_rounds, first):
+    log = []
+    for start, stop in interrupts.bursts(max_rounds, interrupts.first_burst(match)):
         steps = np.empty(stop - start, np.int64)
-        with guard():
+        with interrupts.whole_rounds(match):
             played = _play_until_return()(match.address, start, k, search, steps)
         log.append(steps[:played].astype(narrowest))
         if search[_RETURNED]:

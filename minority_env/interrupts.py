@@ -5,10 +5,13 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 
+from minority_env.core.match import Match
+
 _BURST_SECONDS = 0.05
+_FIRST_BURST = 500_000  # agent-rounds: a moment even for a slow compiled learner
 _stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
 
 
@@ -38,6 +41,16 @@ def bursts(rounds: int, first: int) -> Iterator[tuple[int, int]]:
         yield start, stop
         growth = _BURST_SECONDS / max(time.perf_counter() - began, _BURST_SECONDS / 16)
         start, length = stop, max(1, int(length * growth))
+
+
+def first_burst(match: Match) -> int:
+    """How many rounds of `match` surely take only a moment."""
+    return 1 if match.calls_python else 1 + _FIRST_BURST // (match.game.n + 64)
+
+
+def whole_rounds(match: Match) -> AbstractContextManager[None]:
+    """Guard a burst. A Python cohort would see Ctrl-C when only some cohorts had learned."""
+    return ctrl_c_deferred() if match.calls_python else nullcontext()
 
 
 @contextmanager

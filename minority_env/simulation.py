@@ -18,7 +18,6 @@ from minority_env.core.policy import Policy, Population, as_policies
 from minority_env.core.statistics import Statistics
 
 MAX_ROUNDS = 10**18
-_FIRST_BURST = 200_000  # agent-rounds: a moment even for a slow compiled learner
 
 
 class Trace(NamedTuple):
@@ -164,17 +163,13 @@ class Simulation:
         return trace
 
     def _play(self, rounds: int, burst: Callable[[int, int], None], progress: bool) -> None:
-        # A Python cohort would see Ctrl-C in mid-round, when only some cohorts have learned.
-        python = self.match.calls_python
-        guard = interrupts.ctrl_c_deferred if python else nullcontext
-        first = 1 if python else max(1, _FIRST_BURST // self.game.n)
         with (
             tqdm(total=rounds, unit=" rounds", unit_scale=True)
             if progress
             else nullcontext() as bar
         ):
-            for start, stop in interrupts.bursts(rounds, first):
-                with guard():
+            for start, stop in interrupts.bursts(rounds, interrupts.first_burst(self.match)):
+                with interrupts.whole_rounds(self.match):
                     burst(start, stop)
                 if bar is not None:
                     bar.update(stop - start)

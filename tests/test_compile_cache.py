@@ -80,7 +80,9 @@ def test_it_plays_with_nowhere_to_cache(install):
     for folder in [path for path in install.rglob("*") if path.is_dir()]:
         (folder / "__pycache__").touch()
     (home := install / "home").touch()
-    assert finish(start(install, HOME=str(home), XDG_CACHE_HOME=str(home))) == expected()
+    step = "env = mg.vector_env(1, 3); env.reset(); print(env.step([1, 0, 0])[1].tolist())"
+    printed = finish(start(install, PLAY + step, HOME=str(home), XDG_CACHE_HOME=str(home)))
+    assert printed == expected() + "[1.0, -1.0, -1.0]\n"
     assert not list(install.rglob("*.nbi"))
 
 

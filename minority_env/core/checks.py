@@ -1,6 +1,7 @@
 """Checks on settings and sizes, with errors that name the cause and the mend."""
 
 import math
+import mmap
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Integral, Real
@@ -86,9 +87,13 @@ def allocating(size: float, what: str, mend: str) -> Iterator[None]:
             f"{what} would take {size / 1e9:,.1f} GB of memory and {free / 1e9:,.1f} GB is free: "
             f"{mend}"
         )
+    refusal = ValueError(f"{what} would take more memory than is allowed here: {mend}")
+    if size > _ALWAYS_FITS:
+        try:  # this touches no memory, but meets a cap such as `ulimit -v`
+            mmap.mmap(-1, int(size)).close()
+        except OSError:
+            raise refusal from None
     try:
-        if size > _ALWAYS_FITS:
-            np.empty(int(size), np.uint8)  # touches no memory, but meets a cap such as `ulimit -v`
         yield
     except MemoryError:
-        raise ValueError(f"{what} would take more memory than is allowed here: {mend}") from None
+        raise refusal from None

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -184,7 +185,7 @@ class Match:
         """(n,): a view of every seat's action in the last round."""
         return self.table.actions[: self.game.n]
 
-    @property
+    @cached_property
     def calls_python(self) -> bool:
         """Whether any cohort runs as plain Python."""
         return not all(is_compiled(type(cohort)) for cohort in self.cohorts)

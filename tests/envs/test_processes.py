@@ -1,13 +1,10 @@
 """Importing, and stepping in other threads and processes."""
 
 import multiprocessing
-import os
-import shutil
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from operator import methodcaller
-from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -25,29 +22,6 @@ def python(code, **options):
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
-
-
-def test_it_imports_without_compiling_and_plays_with_no_writable_cache(tmp_path):
-    # A file where each cache folder would go stops even root, as a read-only mode would not.
-    package = tmp_path / "minority_env"
-    shutil.copytree(Path(mg.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
-    for folder in package.glob("**/"):
-        (folder / "__pycache__").touch()
-    (blocked := tmp_path / "blocked").touch()
-    homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
-    code = """
-import sys
-from numba.core import event
-with event.install_recorder("numba:compile") as compiles:
-    import minority_env as mg
-assert not compiles.buffer and "torch" not in sys.modules
-env = mg.vector_env(1, 3)
-env.reset()
-print(mg.__file__, env.step([1, 0, 0])[1].tolist())
-"""
-    printed = python(code, cwd=tmp_path, env=os.environ | homes)
-    assert printed == f"{package / '__init__.py'} [1.0, -1.0, -1.0]"
-    assert not list(tmp_path.rglob("*.nbi"))
 
 
 def test_gymnasium_imports_the_package_and_a_missing_extra_is_named():
