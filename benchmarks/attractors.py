@@ -67,7 +67,7 @@ def compare(n, diversity, memory, samples):
         def ensemble():
             return [variance(n, draws, memory, seed) for seed in range(samples)]
 
-        return seconds(ensemble, repeats=1) / samples
+        return seconds(ensemble, repeats=3) / samples
 
     peak = peak_bytes(lambda: our_variance(n, draws, memory, 0))
     case = f"an attractor, n = {n:,}, rho = {diversity:g}, memory {memory}"
