@@ -126,7 +126,8 @@ def check_policy(
     with must("spawn a cohort that returns one action, 0 or 1, for each agent"):
         compiles = is_compiled(type(policy.spawn(game, np.random.default_rng(0))))
         # Interpreted first: an index out of bounds is an error here, but a crash when compiled.
-        expected = start(Interpreted(policy) if compiles else policy).record(rounds)
+        in_python = Interpreted(policy) if compiles else policy
+        expected = start(in_python).record(rounds)
 
     def expect(trace: Trace, first: int, mend: str) -> None:
         wrong = (trace.actions != expected.actions[first : first + len(trace.actions)]).any(axis=1)
@@ -134,7 +135,7 @@ def check_policy(
             raise AssertionError(f"the games part at round {first + wrong.argmax()}. {mend}")
 
     with must("play the same game from the same seed"):
-        again = start(Interpreted(policy) if compiles else policy).record(rounds)
+        again = start(in_python).record(rounds)
         expect(again, 0, "Draw only from `rng`, and give each cohort arrays of its own.")
     with must("play the same game compiled and interpreted"):
         expect(start().record(rounds), 0, "Look for integer overflow, or a global that changes.")

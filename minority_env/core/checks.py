@@ -82,18 +82,18 @@ def allocating(size: float, what: str, mend: str) -> Iterator[None]:
     The system grants more memory than it has and kills the process when it is used, so the size
     is checked first.
     """
-    if size > _ALWAYS_FITS and size > (free := psutil.virtual_memory().available):
-        raise ValueError(
-            f"{what} would take {size / 1e9:,.1f} GB of memory and {free / 1e9:,.1f} GB is free: "
-            f"{mend}"
-        )
-    refusal = ValueError(f"{what} would take more memory than is allowed here: {mend}")
+    refusal = f"{what} would take more memory than is allowed here: {mend}"
     if size > _ALWAYS_FITS:
+        if size > (free := psutil.virtual_memory().available):
+            raise ValueError(
+                f"{what} would take {size / 1e9:,.1f} GB of memory "
+                f"and {free / 1e9:,.1f} GB is free: {mend}"
+            )
         try:  # this touches no memory, but meets a cap such as `ulimit -v`
             mmap.mmap(-1, int(size)).close()
         except OSError:
-            raise refusal from None
+            raise ValueError(refusal) from None
     try:
         yield
     except MemoryError:
-        raise refusal from None
+        raise ValueError(refusal) from None
