@@ -1,0 +1,107 @@
+"""A seed keeps its game in every release, on every processor. Stored sweeps rest on that.
+
+The digests in `pinned_games.json` are those of the release that brought each case. Add to them,
+and never change one.
+"""
+
+import hashlib
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import minority_env as mg
+from minority_agents import Classical, CoinFlip, DiverseBias, QLearning, mixed_population
+
+PINNED = Path(__file__).with_name("pinned_games.json")
+RAMP = np.arange(1, 72) / 71
+
+# Sizes leave idle lanes in the last block and the last strip.
+POPULATIONS = {
+    "coin flips": [CoinFlip(71)],
+    "one strategy": [Classical(71, 1)],
+    "two strategies": [Classical(131)],
+    "three strategies": [Classical(71, 3)],
+    "four strategies": [Classical(131, 4)],
+    "sixteen strategies": [Classical(71, 16)],
+    "seventy strategies": [Classical(11, 70)],
+    "thermal": [Classical(71, inverse_temperature=0.5)],
+    "thermal, each their own": [Classical(71, 3, inverse_temperature=RAMP)],
+    "diverse": [DiverseBias(71, diversity=2)],
+    "diverse, with ties": [DiverseBias(71, 3, draws=10)],
+    "diverse and thermal": [DiverseBias(71, draws=11, inverse_temperature=0.5)],
+    "Q-learners": [QLearning(131)],
+    "greedy, with ties": [QLearning(71, alpha=1.0, gamma=0.0, epsilon=0.0)],
+    "epsilon 0.1": [QLearning(71, epsilon=0.1)],
+    "epsilon 0.3": [QLearning(75, epsilon=0.3)],
+    "Q-learners, each their own": [QLearning(71, RAMP, RAMP[::-1] * 0.9, RAMP)],
+    "softmax": [QLearning(75, temperature=0.2)],
+    "softmax, each their own": [QLearning(71, temperature=RAMP)],
+    "the paper's": mixed_population(301, 0.7),
+    "four cohorts": [CoinFlip(3), Classical(0), QLearning(64), Classical(64)],
+}
+RULES = {
+    "sign": {},
+    "linear": {"payoff": "linear"},
+    "random history": {"history": "random", "memory": 5},
+    "linear, random history": {"payoff": "linear", "history": "random", "memory": 1},
+    "a bar": {"capacity": 7},
+}
+GAMES = {
+    f"{who}; {rule}": (population, settings)
+    for who, population in POPULATIONS.items()
+    for rule, settings in RULES.items()
+} | {
+    "impact": (Classical(71, impact=1.0), {"payoff": "linear"}),
+    "impact, each their own": (Classical(71, 3, impact=RAMP), {"payoff": "linear"}),
+    "impact and thermal": (Classical(71, impact=0.5, inverse_temperature=2), {"payoff": "linear"}),
+    "an even bar": (mixed_population(100, 0.5), {"capacity": 60}),
+}
+ENVS = {
+    "no background": {},
+    "a kept background": {"background": mixed_population(90, 0.5)},
+    "new backgrounds": {"background": QLearning(90), "keep_background": False},
+    "linear, random history": {
+        "background": Classical(90),
+        "payoff": "linear",
+        "history": "random",
+    },
+}
+
+
+def digest(*arrays):
+    numbers = (np.asarray(array, "<f8") + 0.0 for array in arrays)  # adding 0 turns -0 into 0
+    return hashlib.sha256(b"".join(part.tobytes() for part in numbers)).hexdigest()[:16]
+
+
+def game_digest(population, settings):
+    sim = mg.Simulation(population, seed=7, **settings)
+    stats, trace = sim.run(3000), sim.record(300)
+    learned = [
+        getattr(cohort, name)
+        for cohort in sim.cohorts
+        for name in ("scores", "q_values")
+        if hasattr(cohort, name)
+    ]
+    measures = stats.volatility, stats.variance, np.nan_to_num(stats.cohort_reward)
+    return digest(trace.actions, trace.state, trace.rewards, *measures, *learned)
+
+
+def env_digest(settings):
+    observe = "history", "last_action", "last_reward", "agent_id"
+    env = mg.vector_env(3, 101, observe=observe, max_cycles=40, **settings)
+    seen = [env.reset(seed=7)[0]]
+    for step in range(130):
+        seen += env.step(np.arange(env.num_envs) * step % 7 % 2)[:4]
+    return digest(*seen)
+
+
+@pytest.mark.parametrize("case", GAMES)
+def test_a_seed_keeps_its_game(case):
+    assert game_digest(*GAMES[case]) == json.loads(PINNED.read_text())["games"][case]
+
+
+@pytest.mark.parametrize("case", ENVS)
+def test_a_seed_keeps_its_episodes(case):
+    assert env_digest(ENVS[case]) == json.loads(PINNED.read_text())["envs"][case]
