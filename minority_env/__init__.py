@@ -4,16 +4,16 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from minority_env.attractor import Attractor, find_attractor
-from minority_env.core import checks, lanes
-from minority_env.core.compilation import compiled
-from minority_env.core.diagnostics import CompilationError
-from minority_env.core.game import Game, Outcome
-from minority_env.core.policy import Cohort, Policy
-from minority_env.core.statistics import Statistics
+from minority_env import checks, lanes
+from minority_env._jit.compilation import compiled
+from minority_env._jit.diagnostics import CompilationError
+from minority_env.engine.attractor import Attractor, find_attractor
+from minority_env.engine.simulation import Simulation, Trace
 from minority_env.envs import env, parallel_env, vector_env
+from minority_env.game.policy import Cohort, Policy
+from minority_env.game.rules import Game, Outcome
+from minority_env.game.statistics import Statistics
 from minority_env.registry import policy_class, policy_names
-from minority_env.simulation import Simulation, Trace
 from minority_env.sweeps import SweepError, SweepInterrupted, load_sweep, sweep
 
 __all__ = [

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from PIL import Image
 
-from minority_env.core import checks
+from minority_env import checks
 
 if TYPE_CHECKING:
     from xarray import DataArray

@@ -13,11 +13,11 @@ import cloudpickle
 import numpy as np
 from numpy.typing import NDArray
 
-from minority_env.core import checks
-from minority_env.core.compilation import is_compiled
-from minority_env.core.game import Game, GameSettings, Outcome
-from minority_env.core.policy import Cohort, Policy
-from minority_env.simulation import Simulation, Trace
+from minority_env import checks
+from minority_env._jit.compilation import is_compiled
+from minority_env.engine.simulation import Simulation, Trace
+from minority_env.game.policy import Cohort, Policy
+from minority_env.game.rules import Game, GameSettings, Outcome
 
 __all__ = ["Interpreted", "PolicyError", "check_policy"]
 

@@ -7,11 +7,11 @@ import numba
 import numpy as np
 
 import minority_env as mg
-from minority_env.core.native import Lent, borrow, numba_type
+from minority_env._jit.native import Handle, borrow, numba_type
 
 
 def call_compiled(function, *arguments):
-    lent = Lent(arguments)
+    lent = Handle(arguments)
     kind, inner = numba_type(lent.layout), numba.njit(function)
     numba.njit(lambda address: inner(*borrow(address, kind)))(lent.address)
 

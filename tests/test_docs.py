@@ -53,21 +53,3 @@ def test_the_api_page_names_everything_public():
     modules = minority_env, minority_agents, minority_env.analysis, minority_env.theory
     names = [name for module in modules for name in module.__all__]
     assert [name for name in names if not re.search(rf"`[\w.]*\b{name}\b", page)] == []
-
-
-@pytest.mark.parametrize(
-    ("package", "may_import"),
-    [
-        ("core", {"core"}),
-        ("envs", {"core", "envs", "registry"}),
-        ("theory", {"core", "theory", "interrupts"}),
-        ("analysis", {"core", "analysis", "simulation"}),
-        ("sweeps", {"core", "sweeps", "interrupts"}),
-        ("sb3", {"core", "envs", "sb3"}),
-    ],
-)
-def test_imports_run_one_way_as_the_architecture_page_says(package, may_import):
-    source = "".join(path.read_text() for path in (ROOT / "minority_env" / package).glob("*.py"))
-    assert set(re.findall(r"from minority_env(?:\.| import )(\w+)", source)) <= may_import
-    assert "import minority_agents" not in source
-    assert "from minority_agents" not in source

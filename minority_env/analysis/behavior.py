@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from minority_env import checks
+from minority_env._jit.compilation import kernel
 from minority_env.analysis.arrays import Floats, ratio
 from minority_env.analysis.streams import Traces, trace_pieces
-from minority_env.core import checks
-from minority_env.core.compilation import kernel
-from minority_env.core.game import MAX_MEMORY
+from minority_env.game.rules import MAX_MEMORY
 
 _BOTH_SIDES = 0b11
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from minority_env import checks
 from minority_env.analysis.arrays import Floats, numbers, ratio
-from minority_env.core import checks
 
 
 class Transition(NamedTuple):

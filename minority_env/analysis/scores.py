@@ -6,9 +6,9 @@ The paper's measures see only these samples. `frozen_fraction` checks every roun
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from minority_env import checks
 from minority_env.analysis.arrays import Floats, numbers, ratio
-from minority_env.core import checks
-from minority_env.simulation import Simulation
+from minority_env.engine.simulation import Simulation
 
 
 def score_history(simulation: Simulation, intervals: int, interval: int, cohort: int = 0) -> Floats:

@@ -6,8 +6,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from minority_env.core import checks
-from minority_env.simulation import Simulation, Trace
+from minority_env import checks
+from minority_env.engine.simulation import Simulation, Trace
 
 Traces: TypeAlias = Trace | Iterable[Trace]
 """One trace, or several that follow one another."""

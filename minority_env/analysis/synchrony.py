@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from minority_env import checks
 from minority_env.analysis.arrays import Floats
 from minority_env.analysis.streams import Actions, action_pieces, as_actions
-from minority_env.core import checks
 
 CLUSTERS = 3
 _RESTARTS = 30

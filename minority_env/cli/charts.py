@@ -13,8 +13,8 @@ from matplotlib.axes import Axes
 
 from minority_env import plots
 from minority_env.cli import reports
-from minority_env.core.statistics import Statistics
-from minority_env.simulation import Simulation
+from minority_env.engine.simulation import Simulation
+from minority_env.game.statistics import Statistics
 
 if TYPE_CHECKING:
     from xarray import DataArray, Dataset

@@ -9,11 +9,10 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from minority_env import sweeps
+from minority_env import checks, sweeps
 from minority_env.cli import files, reports, scenario
 from minority_env.cli.values import Axis
-from minority_env.core import checks
-from minority_env.core.statistics import Statistics
+from minority_env.game.statistics import Statistics
 from minority_env.sweeps.grid import Grid
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from minority_env.cli import scenario
 from minority_env.cli.values import Axis, setting, single
-from minority_env.core.game import HISTORIES, PAYOFFS
+from minority_env.game.rules import HISTORIES, PAYOFFS
 from minority_env.registry import policy_names
 
 _NEAR_OPTIMUM = 0.7

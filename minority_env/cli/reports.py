@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from minority_env.cli import scenario
-from minority_env.core.game import Game
-from minority_env.core.statistics import Statistics
-from minority_env.simulation import Simulation
+from minority_env.engine.simulation import Simulation
+from minority_env.game.rules import Game
+from minority_env.game.statistics import Statistics
 from minority_env.sweeps.fingerprint import describe
 
 if TYPE_CHECKING:

@@ -11,12 +11,12 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from minority_env.core import checks
-from minority_env.core.game import GameSettings
-from minority_env.core.policy import Policy
-from minority_env.core.statistics import Statistics
+from minority_env import checks
+from minority_env.engine.simulation import Simulation
+from minority_env.game.policy import Policy
+from minority_env.game.rules import GameSettings
+from minority_env.game.statistics import Statistics
 from minority_env.registry import policy_class
-from minority_env.simulation import Simulation
 
 PAPERS_COHORTS = "classical", "q-learning"
 PAPERS_N = 301

@@ -8,16 +8,16 @@ from typing import Any, TypeAlias, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from minority_env.core import checks
-from minority_env.core.compilation import compiled, kernel
-from minority_env.core.game import Game, GameSettings
-from minority_env.core.match import Match, Seed, footprint, play_round, seed_sequence, table_at
-from minority_env.core.native import unowned
-from minority_env.core.policy import Population, as_policies
-from minority_env.core.statistics import Statistics
+from minority_env import checks
+from minority_env._jit.compilation import compiled, kernel
+from minority_env._jit.native import unowned
+from minority_env.engine.match import Match, Seed, footprint, play_round, seed_sequence, table_at
 from minority_env.envs import rendering
 from minority_env.envs.actions import check_each
 from minority_env.envs.observations import Observations, Observe, Observer, write_observations
+from minority_env.game.policy import Population, as_policies
+from minority_env.game.rules import Game, GameSettings
+from minority_env.game.statistics import Statistics
 
 DEFAULT_N = 301
 MAX_GAMES = 100_000

@@ -7,9 +7,9 @@ import numpy as np
 from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
-from minority_env.core import checks, lanes
-from minority_env.core.compilation import compiled, kernel
-from minority_env.core.game import Game, Outcome, settle
+from minority_env import checks, lanes
+from minority_env._jit.compilation import compiled, kernel
+from minority_env.game.rules import Game, Outcome, settle
 
 Feature: TypeAlias = Literal["history", "last_action", "last_reward", "agent_id"]
 Observe: TypeAlias = Feature | Iterable[Feature]

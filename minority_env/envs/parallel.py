@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from pettingzoo import ParallelEnv
 
-from minority_env.core.match import Seed
+from minority_env.engine.match import Seed
 from minority_env.envs.actions import from_dict
 from minority_env.envs.named import NamedSeats
 from minority_env.envs.observations import Observations

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from minority_env.core.game import Game, side_one_wins
+from minority_env.game.rules import Game, side_one_wins
 
 MODES = "ansi", "rgb_array", "human"
 

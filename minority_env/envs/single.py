@@ -6,13 +6,13 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import Discrete
 
-from minority_env.core import checks
-from minority_env.core.policy import as_policies
+from minority_env import checks
 from minority_env.envs.actions import one_action
 from minority_env.envs.games import DEFAULT_N, EnvSettings, Games
 from minority_env.envs.observations import Observations
 from minority_env.envs.vector import VectorGames
 from minority_env.envs.views import METADATA, OneGame
+from minority_env.game.policy import as_policies
 from minority_env.registry import policy_class
 
 

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from minority_env.core.game import Game
-from minority_env.core.policy import Policy
-from minority_env.core.statistics import Statistics
 from minority_env.envs import rendering
 from minority_env.envs.games import Games
+from minority_env.game.policy import Policy
+from minority_env.game.rules import Game
+from minority_env.game.statistics import Statistics
 
 METADATA: dict[str, Any] = {"render_modes": list(rendering.MODES), "render_fps": 10}
 

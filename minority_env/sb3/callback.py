@@ -2,7 +2,7 @@
 
 from stable_baselines3.common.callbacks import BaseCallback
 
-from minority_env.core import checks
+from minority_env import checks
 from minority_env.sb3.vec_env import GamesVecEnv
 
 

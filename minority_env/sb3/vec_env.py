@@ -9,7 +9,7 @@ from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from minority_env.core import checks
+from minority_env import checks
 from minority_env.envs.actions import from_array
 from minority_env.envs.games import DEFAULT_N, EnvSettings, Games
 from minority_env.envs.observations import Observations

@@ -12,7 +12,7 @@ from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import suppress
 from typing import Any
 
-from minority_env import interrupts
+from minority_env.engine import interrupts
 from minority_env.sweeps.experiment import GRACE_SECONDS, TICK_SECONDS, Experiment, Fault, Report
 from minority_env.sweeps.grid import Run
 from minority_env.sweeps.results import Result

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from minority_env.core import checks
+from minority_env import checks
 
 MAX_VALUES = 1_000_000
 MAX_RUNS = 100_000_000

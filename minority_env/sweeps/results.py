@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from minority_env.core import checks
-from minority_env.core.statistics import Statistics
+from minority_env import checks
+from minority_env.game.statistics import Statistics
 from minority_env.sweeps.grid import RESERVED, Grid, Run, Value, is_numeric
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from importlib.metadata import version
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from minority_env.core import checks
+from minority_env import checks
 from minority_env.sweeps import resuming
 from minority_env.sweeps.experiment import Experiment
 from minority_env.sweeps.fingerprint import describe, fingerprint, name_of

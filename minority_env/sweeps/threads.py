@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from minority_env import interrupts
+from minority_env.engine import interrupts
 from minority_env.sweeps.experiment import GRACE_SECONDS, TICK_SECONDS, Experiment, Report
 from minority_env.sweeps.grid import Run
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from minority_env.core import checks
+from minority_env import checks
 from minority_env.sweeps.executors import on_executor
 from minority_env.sweeps.experiment import Experiment, Report
 from minority_env.sweeps.grid import Run

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from minority_env.core import checks
+from minority_env import checks
 
 Values: TypeAlias = Any
 """A float for a number, and an array of floats for an array."""

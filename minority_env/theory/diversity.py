@@ -9,8 +9,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from minority_env.core import checks
-from minority_env.core.game import MAX_MEMORY
+from minority_env import checks
+from minority_env.game.rules import MAX_MEMORY
 from minority_env.theory.arguments import Values, positive
 
 

@@ -12,10 +12,10 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from minority_env import interrupts
-from minority_env.core import checks
-from minority_env.core.compilation import compiled, kernel
-from minority_env.core.match import Seed, seed_sequence
+from minority_env import checks
+from minority_env._jit.compilation import compiled, kernel
+from minority_env.engine import interrupts
+from minority_env.engine.match import Seed, seed_sequence
 from minority_env.theory.diversity import step_size
 
 _DIRECTIONS = np.array([[1, 0], [0, 1], [1, 1], [1, -1]])

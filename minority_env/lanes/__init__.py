@@ -12,11 +12,11 @@ import numpy as np
 from numba import extending, types
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from minority_env.core.blocks import LANES, STRIP, Block, Blocks, Word, strips, zeros
-from minority_env.core.compilation import compiled
-from minority_env.core.draws import digit_base, random_digits, random_word, random_words
-from minority_env.core.native import Constant
-from minority_env.core.vectors import (
+from minority_env._jit.blocks import LANES, STRIP, Block, Blocks, Word, strips, zeros
+from minority_env._jit.compilation import compiled
+from minority_env._jit.native import Constant
+from minority_env.lanes.draws import digit_base, random_digits, random_word, random_words
+from minority_env.lanes.vectors import (
     bits,
     count,
     like,

@@ -8,8 +8,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from minority_env.core import checks
-from minority_env.core.game import Game, Outcome
+from minority_env import checks
+from minority_env.game.rules import Game, Outcome
 
 
 class Cohort(Protocol):

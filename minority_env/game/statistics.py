@@ -9,9 +9,9 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from minority_env.core.compilation import compiled
-from minority_env.core.game import Game, Outcome, side_one_wins
-from minority_env.core.lanes import short_loop
+from minority_env._jit.compilation import compiled
+from minority_env.game.rules import Game, Outcome, side_one_wins
+from minority_env.lanes import short_loop
 
 # Columns of the sums for each state. The excess is the attendance less the capacity.
 _VISITS, _WINS, _EXCESS, _SQUARED_EXCESS = range(4)

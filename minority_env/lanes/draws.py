@@ -8,10 +8,9 @@ from numba import types
 from numba.core import cgutils
 from numpy.typing import NDArray
 
-from minority_env.core.blocks import Block, BlockType, Word, primitive
-from minority_env.core.vectors import unpack
-
-BIT_GENERATOR = types.NumPyRandomBitGeneratorType("bit_generator")
+from minority_env._jit.blocks import Block, BlockType, Word, primitive
+from minority_env._jit.native import BIT_GENERATOR
+from minority_env.lanes.vectors import unpack
 
 
 def random_words(rng: np.random.Generator, shape: tuple[int, ...]) -> NDArray[np.int64]:

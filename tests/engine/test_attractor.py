@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import minority_env as mg
 from minority_agents import Classical, CoinFlip, DiverseBias, QLearning
-from minority_env import interrupts
+from minority_env.engine import interrupts
 
 
 def plain_attractor(sim, rounds):

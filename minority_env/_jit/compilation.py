@@ -25,13 +25,21 @@ R = TypeVar("R")
 Marked = TypeVar("Marked", bound=Callable[..., Any])
 
 
-def _source_digest(definition: Any) -> str:
-    """A hash of the Python files in the folder where `definition` stands."""
-    files = sorted(Path(inspect.getfile(definition)).parent.glob("*.py"))
+def _folder_digest(folder: Path) -> str:
+    files = sorted(folder.glob("*.py"))
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
-_CORE_DIGEST = _source_digest(_source_digest)
+def _source_digest(definition: Any) -> str:
+    """A hash of the Python files in the folder where `definition` stands."""
+    return _folder_digest(Path(inspect.getfile(definition)).parent)
+
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+CORE_FOLDERS = tuple(_PACKAGE / name for name in ("_jit", "lanes", "game", "engine"))
+"""What all compiled code rests on."""
+
+_CORE_DIGEST = tuple(map(_folder_digest, CORE_FOLDERS))
 
 
 @overload

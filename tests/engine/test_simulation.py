@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import minority_env as mg
 from learners import Leaner, Plays, leaners
 from minority_agents import Classical, CoinFlip, DiverseBias, QLearning, mixed_population
-from minority_env import interrupts
+from minority_env.engine import interrupts
 
 POPULATION = [Classical(70), QLearning(65), DiverseBias(9, draws=7), CoinFlip(3)]
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numba
 
-from minority_env.core.compilation import methods
+from minority_env._jit.compilation import CORE_FOLDERS, methods
 
 _PROTOCOL = {"act": ("self", "state", "rng"), "learn": ("self", "outcome", "actions")}
-_LIBRARIES = Path(numba.__file__).resolve().parent, Path(__file__).resolve().parent
+_LIBRARIES = Path(numba.__file__).resolve().parent, *CORE_FOLDERS
 
 
 class CompilationError(TypeError):

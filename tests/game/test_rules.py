@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import minority_env as mg
 from learners import call_compiled, scripted
 from minority_agents import Classical, CoinFlip, QLearning
-from minority_env.core.statistics import Statistics, empty_tally
+from minority_env.game.statistics import Statistics, empty_tally
 
 
 def test_the_minority_wins_and_the_winner_enters_the_lowest_bit():

@@ -14,7 +14,15 @@ import numba
 import numpy as np
 from numba.extending import is_jitted
 
-from minority_env.core.compilation import compiled, copy_function, is_compiled, methods
+from minority_env._jit.compilation import (
+    CORE_FOLDERS,
+    compiled,
+    copy_function,
+    is_compiled,
+    methods,
+)
+
+_CORE = tuple(f"minority_env.{folder.name}" for folder in CORE_FOLDERS)
 
 
 @functools.cache
@@ -56,7 +64,7 @@ def _reads(function: FunctionType) -> Iterator[tuple[list[str], Any]]:
 def _helper(value: Any, caller: FunctionType) -> FunctionType | None:
     """The Python function behind `value`, if it is compiled along with `caller`."""
     function = value.py_func if is_jitted(value) and value._can_compile else value
-    if not isinstance(function, FunctionType) or str(function.__module__).startswith(__package__):
+    if not isinstance(function, FunctionType) or str(function.__module__).startswith(_CORE):
         return None
     return function if is_compiled(function) or function.__module__ == caller.__module__ else None
 

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from minority_env.core import checks, lanes
-from minority_env.core.compilation import compiled, is_compiled, kernel
-from minority_env.core.game import Game, Outcome, Rules, settle
-from minority_env.core.native import Lent, borrow, call, numba_type, writable
-from minority_env.core.policy import Policy
-from minority_env.core.seating import Seating, seat
-from minority_env.core.statistics import Statistics, Tally, empty_tally
+from minority_env import checks, lanes
+from minority_env._jit.compilation import compiled, is_compiled, kernel
+from minority_env._jit.native import Handle, borrow, call, numba_type, writable
+from minority_env.engine.seating import Seating, seat
+from minority_env.game.policy import Policy
+from minority_env.game.rules import Game, Outcome, Rules, settle
+from minority_env.game.statistics import Statistics, Tally, empty_tally
 
 Seed: TypeAlias = int | np.random.SeedSequence | None
 
@@ -51,7 +51,7 @@ def _new_table(game: Game, sizes: list[int], rng: np.random.Generator) -> Table:
     )
 
 
-_TABLE = numba_type(Lent(_new_table(Game(1), [1], np.random.default_rng(0))).layout)
+_TABLE = numba_type(Handle(_new_table(Game(1), [1], np.random.default_rng(0))).layout)
 
 
 @compiled
@@ -141,7 +141,7 @@ class Match:
 
     def _lend(self) -> None:
         self._seat_cohorts()
-        self._lent, self._lock = Lent(self.table), threading.Lock()
+        self._lent, self._lock = Handle(self.table), threading.Lock()
         self.address = self._lent.address
 
     def _seat_cohorts(self) -> None:

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from minority_env import interrupts
-from minority_env.core import checks
-from minority_env.core.compilation import kernel
-from minority_env.core.game import Game, GameSettings
-from minority_env.core.match import Match, Seed, play_round, table_at
-from minority_env.core.policy import Policy, Population, as_policies
-from minority_env.core.statistics import Statistics
+from minority_env import checks
+from minority_env._jit.compilation import kernel
+from minority_env.engine import interrupts
+from minority_env.engine.match import Match, Seed, play_round, table_at
+from minority_env.game.policy import Policy, Population, as_policies
+from minority_env.game.rules import Game, GameSettings
+from minority_env.game.statistics import Statistics
 
 MAX_ROUNDS = 10**18
 

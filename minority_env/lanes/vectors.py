@@ -16,7 +16,7 @@ from numba.core.errors import TypingError
 from numba.np.numpy_support import as_dtype, from_dtype
 from numpy.typing import NDArray
 
-from minority_env.core.blocks import Block, BlockType, Word, primitive
+from minority_env._jit.blocks import Block, BlockType, Word, primitive
 
 
 def _word_type(block: BlockType) -> Any:

@@ -2,7 +2,7 @@
 
 Passing a population to numba as arguments costs microseconds a call, and counting references to
 its arrays costs more than a round does. So a value is described once, as a row of int64 words, and
-compiled code rebuilds it from there without owning it. Whoever holds a `Lent` keeps it alive.
+compiled code rebuilds it from there without owning it. Whoever holds a `Handle` keeps it alive.
 """
 
 import ctypes
@@ -17,8 +17,9 @@ from numba.core import cgutils
 from numba.np.arrayobj import populate_array
 from numba.np.numpy_support import from_dtype
 
-from minority_env.core.blocks import Blocks, BlockType, is_block_array
-from minority_env.core.draws import BIT_GENERATOR
+from minority_env._jit.blocks import Blocks, BlockType, is_block_array
+
+BIT_GENERATOR = types.NumPyRandomBitGeneratorType("bit_generator")
 
 Layout: TypeAlias = Any
 """What a value's numba type depends on. It is hashable, and far quicker to find than the type."""
@@ -41,7 +42,7 @@ class TupleLayout(NamedTuple):
     fields: tuple[Layout, ...]
 
 
-class Lent:
+class Handle:
     """A value that compiled code can `borrow` from `address`."""
 
     def __init__(self, value: Any) -> None:

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from minority_env import interrupts
-from minority_env.core import checks
-from minority_env.core.compilation import kernel
-from minority_env.core.match import play_round, table_at
-from minority_env.simulation import Simulation, Trace
+from minority_env import checks
+from minority_env._jit.compilation import kernel
+from minority_env.engine import interrupts
+from minority_env.engine.match import play_round, table_at
+from minority_env.engine.simulation import Simulation, Trace
 
 _MOST_PATIENCE = 100_000_000
 _MARKED_AGO, _MARKED_STATE, _UNBALANCED, _RETURNED = range(4)

@@ -8,7 +8,7 @@ from concurrent.futures import CancelledError
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 
-from minority_env.core.match import Match
+from minority_env.engine.match import Match
 
 _BURST_SECONDS = 0.05
 _FIRST_BURST = 500_000  # agent-rounds: a moment even for a slow compiled learner

@@ -4,33 +4,35 @@ Each kind of cohort is thus compiled once, whatever others it plays with.
 """
 
 import functools
-from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba import extending, typeof, types
-from numba.core.compiler_lock import global_compiler_lock
 from numpy.typing import NDArray
 
-from minority_env.core import compilation, diagnostics, lanes, snapshots
-from minority_env.core.compilation import kernel
-from minority_env.core.game import MAX_MEMORY, Outcome
-from minority_env.core.native import (
-    Layout,
-    Lent,
-    TupleLayout,
+from minority_env import lanes
+from minority_env._jit import compilation, diagnostics
+from minority_env._jit.compilation import kernel
+from minority_env._jit.native import (
+    Handle,
     address_of,
     borrow,
     call_python,
-    numba_type,
 )
-from minority_env.core.policy import Cohort, Policy
+from minority_env._jit.specializing import is_editable, specialize
+from minority_env.game.policy import Cohort, Policy
+from minority_env.game.rules import MAX_MEMORY, Outcome
 
 _ACT = types.int64(types.int64, types.int64)
 _LEARN = types.int64(types.int64, typeof(Outcome(0, 0, 0, 0, 0, 0.0)))
 # Masking a state changes nothing, but spares each index the test for being negative.
 _STATE_BITS = 2**MAX_MEMORY - 1
 _ILLEGAL = "{}: act must return a 1-D array with one action, 0 or 1, for each agent"
+
+
+class IllegalActions(ValueError):
+    def __str__(self) -> str:
+        return _ILLEGAL.format(*self.args)
 
 
 class Seating(NamedTuple):
@@ -64,12 +66,12 @@ def seat(
     played.flags.writeable = False
     blocks = lanes.Blocks((lanes.blocks_for(policy.n), lanes.LANES), np.int8, row)
     try:
-        lent = Lent(_Seat(cohort, rng, actions, played, blocks))
+        lent = Handle(_Seat(cohort, rng, actions, played, blocks))
     except TypeError as error:
         mend = "Hold only numeric arrays, numbers and tuples of those"
         raise diagnostics.refusal(name, str(error), mend) from None
-    act, learn = _compiled_addresses(name, lent.layout)
-    return Seating(act, learn, lent.address, lent, editable=_identify(lent.layout)[1] is None)
+    act, learn = specialize(name, lent.layout, ((_act, _ACT), (_learn, _LEARN)))
+    return Seating(act, learn, lent.address, lent, editable=is_editable(lent.layout))
 
 
 class _Seat(NamedTuple):
@@ -80,20 +82,20 @@ class _Seat(NamedTuple):
     action_blocks: lanes.Blocks
 
 
-_SEAT: Any = None  # `build` sets these two for each kind of cohort
-_COMPLAINT = ""
+TYPE: Any = None  # `specialize` sets these two for each kind of cohort
+NAME = ""
 
 
 def _act(handle: int, state: int) -> int:
-    seat = borrow(handle, _SEAT)
+    seat = borrow(handle, TYPE)
     attendance = _accept(seat.cohort.act(state & _STATE_BITS, seat.rng), seat)
     if attendance < 0:
-        raise ValueError(_COMPLAINT)
+        raise IllegalActions(NAME)
     return attendance
 
 
 def _learn(handle: int, outcome: Outcome) -> int:
-    seat = borrow(handle, _SEAT)
+    seat = borrow(handle, TYPE)
     state, next_state = outcome.state & _STATE_BITS, outcome.next_state & _STATE_BITS
     seat.cohort.learn(Outcome(state, next_state, *outcome[2:]), seat.played)
     return 0
@@ -139,56 +141,6 @@ def _choose_accept(chosen: Any, seat: Any) -> Any:
 
 
 extending.overload(_accept, strict=False, jit_options={"forceinline": True})(_choose_accept)
-
-_built: dict[Hashable, tuple[tuple[int, int], object]] = {}
-
-
-def _compiled_addresses(name: str, layout: Layout) -> tuple[int, int]:
-    classes, key = _identify(layout)
-    if key is None:
-        version: Hashable = name, layout, tuple(map(snapshots.fingerprint, classes))
-    else:
-        version, name = layout, classes[0].__name__  # policies that share a cohort share its code
-    if version not in _built:
-        with global_compiler_lock:  # so that a pool of threads compiles once, not once each
-            if version not in _built:
-                _built[version] = _build(name, layout, key)
-    return _built[version][0]
-
-
-def _build(name: str, layout: Layout, key: str | None) -> tuple[tuple[int, int], object]:
-    """The addresses of the two functions, and what keeps those alive."""
-    seat_type = numba_type(layout, functools.cache(snapshots.snapshot))
-    constants = {"_SEAT": seat_type, "_COMPLAINT": _ILLEGAL.format(name)}
-    try:
-        act = compilation.build(_act, _ACT, key, **constants)
-        learn = compilation.build(_learn, _LEARN, key, **constants)
-    except (OSError, MemoryError):
-        raise
-    except Exception as error:  # numba reports unsupported code by errors of many kinds
-        raise diagnostics.explain(name, _identify(layout)[0], error) from None
-    return (address_of(act), address_of(learn)), (act, learn)
-
-
-@functools.cache
-def _identify(layout: Layout) -> tuple[list[type], str | None]:
-    """The marked classes in a layout, and its key in the disk cache if all of them have one."""
-
-    def marked(part: Layout) -> Iterator[type]:
-        if isinstance(part, TupleLayout):
-            if compilation.is_compiled(part.cls):
-                yield part.cls
-            for field in part.fields:
-                yield from marked(field)
-
-    classes = list(marked(layout))
-    keys = list(map(compilation.disk_key, classes))
-    if not all(keys):
-        return classes, None
-    # The files may be newer than the code that is loaded, so both count.
-    return classes, repr((layout, keys)) + snapshots.as_text(
-        tuple(map(snapshots.fingerprint, classes))
-    )
 
 
 class _PythonCohort(NamedTuple):

@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple, TypedDict
 
 import numpy as np
 
-from minority_env.core import checks
-from minority_env.core.compilation import compiled
-from minority_env.core.lanes import random_word
+from minority_env import checks
+from minority_env._jit.compilation import compiled
+from minority_env.lanes import random_word
 
 MAX_MEMORY = 20
 PAYOFFS = "sign", "linear"

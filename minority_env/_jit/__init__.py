@@ -1,0 +1,1 @@
+"""The compiler layer: compiling, caching, and calling by address."""

@@ -1,1 +1,0 @@
-"""The engine. Everything that compiled code rests on is here, so its source keys the disk cache."""

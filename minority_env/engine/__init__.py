@@ -1,0 +1,1 @@
+"""Plays the game: seats the cohorts, runs the rounds and counts them."""

@@ -1,0 +1,1 @@
+"""The game: its rules, the protocol of a policy, and the measures."""
