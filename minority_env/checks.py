@@ -1,22 +1,19 @@
 """Checks on settings and sizes, with errors that name the cause and the mend."""
 
 import math
-import mmap
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 import numpy as np
-import psutil
 from numpy.typing import NDArray
+
+from minority_env.memory import allocating as allocating
 
 MAX_AGENTS = 100_000_000
 
 PerAgent: TypeAlias = float | Sequence[float] | NDArray[np.floating]
 """A setting that is one number for a whole cohort, or one for each agent."""
-
-_ALWAYS_FITS = 2**24  # asking the system costs more than making a small simulation
 
 
 def whole(name: str, value: object, low: int = 0, high: float = math.inf) -> int:
@@ -73,27 +70,3 @@ def one_of(name: str, value: object, choices: Collection[str]) -> None:
     """Refuse a `value` that is not among `choices`."""
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")
-
-
-@contextmanager
-def allocating(size: float, what: str, mend: str) -> Iterator[None]:
-    """Guard a block that allocates about `size` bytes for `what`.
-
-    The system grants more memory than it has and kills the process when it is used, so the size
-    is checked first.
-    """
-    refusal = f"{what} would take more memory than is allowed here: {mend}"
-    if size > _ALWAYS_FITS:
-        if size > (free := psutil.virtual_memory().available):
-            raise ValueError(
-                f"{what} would take {size / 1e9:,.1f} GB of memory "
-                f"and {free / 1e9:,.1f} GB is free: {mend}"
-            )
-        try:  # this touches no memory, but meets a cap such as `ulimit -v`
-            mmap.mmap(-1, int(size)).close()
-        except OSError:
-            raise ValueError(refusal) from None
-    try:
-        yield
-    except MemoryError:
-        raise ValueError(refusal) from None

@@ -14,7 +14,7 @@ def settle(actions, capacity, payoff):
     winner = 1 if attendance <= limit else 0
     if payoff == "sign":
         return winner, [1 if side == winner else -1 for side in (0, 1)]
-    imbalance = sum(2 * a - 1 for a in actions) if limit == n // 2 else 2 * (attendance - limit)
+    imbalance = 2 * (attendance - limit) - 1
     return winner, [Fraction(-sign * imbalance, n) for sign in (-1, 1)]
 
 

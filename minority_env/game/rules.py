@@ -81,8 +81,13 @@ class Game:
 
     @property
     def threshold(self) -> float:
-        """The attendance at which A = 0: n / 2 at the default capacity, else the capacity."""
-        return self.n / 2 if self.capacity == self.n // 2 else float(self.capacity)
+        """The attendance at which A would be 0: half an agent above the capacity."""
+        return self.capacity + 0.5
+
+    @property
+    def order_parameter(self) -> str:
+        """The measure that is 0 in the unpredictable phase: that of what the agents are paid by."""
+        return "winner_predictability" if self.payoff == "sign" else "predictability"
 
     @property
     def points_per_reward(self) -> int:

@@ -22,6 +22,9 @@ _LOGGED, _SINCE_CARRY = range(2)
 _BATCH = 128
 _LOW_BITS = 32
 
+FEWEST_REVISITS = 30
+"""A measure that compares rounds in the same state is NaN until states have recurred this often."""
+
 
 @compiled
 class Tally(NamedTuple):
@@ -116,6 +119,17 @@ def _ratio(numerator: Any, denominator: Any) -> NDArray[np.float64]:
     return np.asarray(np.asarray(numerator, float) / np.where(denominator, denominator, np.nan))
 
 
+def _mean_squared_mean(visits: Any, sums: Any, squares: Any, scale: int = 1) -> float:
+    """Square each state's mean, take off the sampling bias, and average over the rounds.
+
+    A state that was seen only once cannot tell, and is left out.
+    """
+    visits, sums, squares = (part[visits > 1] for part in (visits, sums, squares))
+    if (visits - 1).sum() < FEWEST_REVISITS:
+        return float("nan")
+    return float(((sums**2 - squares) / (visits - 1)).sum() / (visits.sum() * scale))
+
+
 class Statistics:
     """Measures of a stretch of rounds. One that has nothing to average is NaN.
 
@@ -126,9 +140,11 @@ class Statistics:
     DIMENSIONS: ClassVar[dict[str, tuple[str, ...]]] = {
         "rounds": (),
         "mean_attendance": (),
+        "waste": (),
         "volatility": (),
         "variance": (),
         "predictability": (),
+        "winner_predictability": (),
         "cohort_attendance": ("cohort",),
         "cohort_volatility": ("cohort",),
         "cohort_reward": ("cohort",),
@@ -190,6 +206,12 @@ class Statistics:
         return self._mean(self._totals[_EXCESS] + self.game.capacity * self.rounds)
 
     @property
+    def waste(self) -> float:
+        """The mean of (attendance - capacity - 1/2) ** 2 / n: at best 1 / 4n, whichever side wins."""
+        squares = 4 * (self._totals[_SQUARED_EXCESS] - self._totals[_EXCESS]) + self.rounds
+        return self._mean(squares, 4 * self.game.n)
+
+    @property
     def volatility(self) -> float:
         """The mean of (attendance - capacity) ** 2 / n (Eq. 8)."""
         return self._mean(self._totals[_SQUARED_EXCESS], self.game.n)
@@ -204,16 +226,20 @@ class Statistics:
     def predictability(self) -> float:
         """H / n: the mean over rounds of the squared mean offset in the round's state, over n.
 
-        The offset is attendance - threshold. Sampling bias is taken off, so an unpredictable
-        game gives 0 give or take noise. States seen only once cannot tell, and are left out.
+        The offset is attendance - capacity - 1/2. This is the order parameter of the linear payoff.
         """
-        sums = self._by_state[:, self._by_state[_VISITS] > 1]
-        visits, shift = sums[_VISITS], self.game.threshold - self.game.capacity
-        offsets = sums[_EXCESS] - shift * visits
-        squares = sums[_SQUARED_EXCESS] - 2 * shift * sums[_EXCESS] + shift**2 * visits
-        return float(
-            _ratio(((offsets**2 - squares) / (visits - 1)).sum(), visits.sum() * self.game.n)
-        )
+        visits, excess = self._by_state[_VISITS], self._by_state[_EXCESS]
+        squares = self._by_state[_SQUARED_EXCESS] - excess + visits / 4
+        return _mean_squared_mean(visits, excess - visits / 2, squares, self.game.n)
+
+    @property
+    def winner_predictability(self) -> float:
+        """The mean over rounds of (2 p - 1) ** 2, where p is the state's `win_probability`.
+
+        This is the order parameter of the sign payoff.
+        """
+        visits = self._by_state[_VISITS]
+        return _mean_squared_mean(visits, 2 * self._by_state[_WINS] - visits, visits)
 
     @property
     def cohort_attendance(self) -> NDArray[np.float64]:

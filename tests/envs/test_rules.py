@@ -45,7 +45,7 @@ def plain_round(actions, capacity, payoff):
     n, attendance = len(actions), sum(actions)
     capacity = n // 2 if capacity is None else capacity
     winner = int(attendance <= capacity)
-    threshold = n / 2 if capacity == n // 2 else capacity
+    threshold = capacity + 0.5
     stake = 1 if payoff == "sign" else 2 * abs(attendance - threshold) / n
     return winner, [stake if action == winner else -stake for action in actions]
 

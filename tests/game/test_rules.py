@@ -32,7 +32,7 @@ def test_a_bar_is_worth_going_to_up_to_its_capacity():
     moves = scripted([1, 1, 0, 0], [1, 1, 1, 0], [1, 1, 1, 1])
     assert mg.Simulation(moves, capacity=3).record(3).winner.tolist() == [1, 1, 0]
     linear = mg.Simulation(moves, capacity=3, payoff="linear").record(3)
-    assert linear.payoff.tolist() == [0.5, 0, -0.5]
+    assert linear.payoff.tolist() == [0.75, 0.25, -0.25]
 
 
 def test_a_lone_agent_always_loses():
@@ -66,16 +66,21 @@ def test_streaming_statistics_equal_those_of_the_trace(sizes, rounds, payoff, sh
     parts = np.array([trace.actions[:, seats].sum(axis=1) for seats in sim.seats])
     assert (trace.cohort_attendance == parts.T).all()
     visits = np.bincount(trace.state, minlength=4)
-    offsets = [trace.attendance[trace.state == state] - sim.game.threshold for state in range(4)]
-    offsets = [x for x in offsets if len(x) > 1]
-    squared_means = [x.mean() ** 2 - x.var(ddof=1) / len(x) for x in offsets]
+
+    def predictability(values):
+        groups = [x for state in range(4) if len(x := values[trace.state == state]) > 1]
+        squared_means = [x.mean() ** 2 - x.var(ddof=1) / len(x) for x in groups]
+        return np.average(squared_means, weights=list(map(len, groups)))
+
     with np.errstate(invalid="ignore", divide="ignore"):
         expected = {
             "rounds": rounds,
             "mean_attendance": trace.attendance.mean(),
             "volatility": np.mean((trace.attendance - sim.game.capacity) ** 2) / n,
+            "waste": np.mean((trace.attendance - sim.game.capacity - 0.5) ** 2) / n,
+            "winner_predictability": predictability(2 * trace.winner - 1),
             "variance": trace.attendance.var() / n,
-            "predictability": np.average(squared_means, weights=list(map(len, offsets))) / n,
+            "predictability": predictability(trace.attendance - sim.game.capacity - 0.5) / n,
             "cohort_attendance": parts.mean(axis=1),
             "cohort_volatility": parts.var(axis=1) / sizes,
             "cohort_reward": [trace.rewards[:, seats].mean() for seats in sim.seats],
