@@ -4,7 +4,7 @@ import gymnasium
 import pettingzoo
 
 from minority_env.envs.aec import AECGame
-from minority_env.envs.games import EnvSettings
+from minority_env.envs.batch import EnvSettings
 from minority_env.envs.parallel import ParallelGame
 from minority_env.envs.single import SingleSeat
 from minority_env.envs.vector import VectorGames
@@ -25,8 +25,9 @@ env = AECGame
 vector_env = VectorGames
 
 _ID = "MinorityGame-v0"
-pettingzoo.register("parallel", _ID, f"{__name__}:parallel_env")
-pettingzoo.register("aec", _ID, f"{__name__}:env")
+if hasattr(pettingzoo, "register"):  # AgileRL needs a PettingZoo from before its registry
+    pettingzoo.register("parallel", _ID, f"{__name__}:parallel_env")
+    pettingzoo.register("aec", _ID, f"{__name__}:env")
 gymnasium.register(
     _ID, f"{__name__}.single:SingleSeat", vector_entry_point=f"{__name__}.single:single_seats"
 )

@@ -22,7 +22,7 @@ class AECGame(NamedSeats, AECEnv[str, Observations, Any]):  # type: ignore[overr
 
     def reset(self, seed: Seed = None, options: dict[str, Any] | None = None) -> None:
         """Start an episode. A seed starts everything afresh, the background too."""
-        self._observations = self._games.reset(seed)
+        self._observations = self._reset(seed)
         self._chosen: list[int] = []
         self.agents = self._names.copy()
         self.agent_selection = self.agents[0]
@@ -33,16 +33,16 @@ class AECGame(NamedSeats, AECEnv[str, Observations, Any]):  # type: ignore[overr
         self.infos = self._infos()
 
     def observe(self, agent: str) -> Observations:
-        self._games.started()
+        self._batch.started()
         row: Observations = self._observations[self._seat(agent)]
         return row.copy()
 
     def last(self, observe: bool = True) -> Any:
-        self._games.started()
+        self._batch.started()
         return super().last(observe)
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
-        self._games.started()
+        self._batch.started()
         return super().agent_iter(max_iter)
 
     def step(self, action: Any) -> None:
@@ -50,7 +50,7 @@ class AECGame(NamedSeats, AECEnv[str, Observations, Any]):  # type: ignore[overr
         if self.agents and self.truncations[self.agent_selection]:
             self._retire(action)
             return
-        self._games.require_playing()
+        self._batch.require_playing()
         chosen = self._chosen
         chosen.append(one_action(self.agent_selection, action))
         self._cumulative_rewards[self.agent_selection] = 0.0
@@ -66,10 +66,10 @@ class AECGame(NamedSeats, AECEnv[str, Observations, Any]):  # type: ignore[overr
     def _play_round(self) -> None:
         actions = np.array(self._chosen, np.int64)
         self._chosen.clear()
-        self._observations, rewards = self._games.step(actions)
+        self._observations, rewards = self._step(actions)
         self.rewards = dict(zip(self._names, rewards.tolist(), strict=True))
         self._cumulative_rewards = self.rewards.copy()
-        self.truncations = dict.fromkeys(self._names, not self._games.playing)
+        self.truncations = dict.fromkeys(self._names, not self._batch.playing)
         self.infos = self._infos()
 
     def _retire(self, action: Any) -> None:

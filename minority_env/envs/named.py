@@ -7,26 +7,26 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete, Space
 
 from minority_env.envs.actions import unknown_agent
-from minority_env.envs.games import DEFAULT_N, EnvSettings, Games
+from minority_env.envs.base import METADATA, OneGameEnv
+from minority_env.envs.batch import DEFAULT_N, EnvSettings
 from minority_env.envs.observations import Observations, Observer
-from minority_env.envs.views import METADATA, OneGame
 
 _BYTES_PER_AGENT = 1_500  # its name, its space and its entries in two steps' dicts
 
 
-class NamedSeats(OneGame):
+class NamedSeats(OneGameEnv):
     """One game whose controlled seats are `agent_0`, `agent_1` and so on."""
 
     metadata: dict[str, Any] = METADATA | {"name": "minority_game_v0", "is_parallelizable": True}
 
     def __init__(self, n: int = DEFAULT_N, **settings: Unpack[EnvSettings]) -> None:
-        self._games = Games(1, n, _BYTES_PER_AGENT, **settings)
-        with self._games.allocating():
+        self._set_up(1, n, _BYTES_PER_AGENT, settings)
+        with self._batch.allocating():
             self._seat_of = {f"agent_{seat}": seat for seat in range(self.seats)}
         self._names = list(self._seat_of)
         self.possible_agents = self._names.copy()
         self.agents: list[str] = []
-        self._observation_space = self._games.observer.space()
+        self._observation_space = self._batch.observer.space()
 
     @cached_property
     def observation_spaces(self) -> dict[str, Space[Observations]]:
@@ -50,9 +50,9 @@ class NamedSeats(OneGame):
 
     def state(self) -> Observations:
         """The history, then the last action of all n seats: -1 or +1, and 0 before they play."""
-        (match,) = self._games.started()
+        (match,) = self._batch.started()
         (history,) = Observer(self.game, "history").at_start([match.state], seats=1)
-        signs = 2 * match.actions - 1 if self._games.cycle else np.zeros(self.game.n)
+        signs = 2 * match.actions - 1 if self._batch.cycle else np.zeros(self.game.n)
         return np.concatenate([history, signs], dtype=np.float32)
 
     def _seat(self, agent: str) -> int:
@@ -62,8 +62,8 @@ class NamedSeats(OneGame):
 
     def _infos(self) -> dict[str, dict[str, Any]]:
         """Empty until the episode ends, as SuperSuit and TorchRL need them at a reset."""
-        if self._games.playing:
+        if self._batch.playing:
             return {agent: {} for agent in self._names}
         # SuperSuit passes this flag on to Stable-Baselines3, but never sets it.
-        final = self._games.summaries()[0] | {"TimeLimit.truncated": True}
+        final = self._batch.summaries()[0] | {"TimeLimit.truncated": True}
         return {agent: final.copy() for agent in self._names}

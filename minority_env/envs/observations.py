@@ -17,7 +17,7 @@ Observations: TypeAlias = NDArray[np.float32]
 
 FEATURES: tuple[Feature, ...] = get_args(Feature)
 
-# A layout holds each feature's first column, or -1 if it is not observed, and then two sizes.
+# `columns` holds each feature's first column, or -1 if it is not observed, and then two sizes.
 _HISTORY, _LAST_ACTION, _LAST_REWARD, _AGENT_ID, _MEMORY, _WIDTH = range(6)
 _FEW_ROWS = 16  # up to which writing each number is quicker than copying rows
 
@@ -39,12 +39,12 @@ class Observer:
 
     def __init__(self, game: Game, observe: Observe) -> None:
         self.game, self.features = game, as_features(observe)
-        self.layout = np.array([-1, -1, -1, -1, game.memory, 0], np.int64)
+        self.columns = np.array([-1, -1, -1, -1, game.memory, 0], np.int64)
         self.width = 0
         for feature in self.features:
-            self.layout[FEATURES.index(feature)] = self.width
+            self.columns[FEATURES.index(feature)] = self.width
             self.width += game.memory if feature == "history" else 1
-        self.layout[_WIDTH] = self.width
+        self.columns[_WIDTH] = self.width
 
     def space(self) -> "Box[np.float32]":  # quoted, as Gymnasium 1.2 has no generic Box
         """The space of one row. Its `features` stay with a model that is trained on it."""
@@ -52,7 +52,7 @@ class Observer:
         if "last_reward" in self.features:
             rules, rng = self.game.rules, np.random.default_rng(0)
             herds = (settle(rules, 0, attendance, rng) for attendance in (0, self.game.n))
-            bound[self.layout[_LAST_REWARD]] = max(abs(herd.payoff) for herd in herds)
+            bound[self.columns[_LAST_REWARD]] = max(abs(herd.payoff) for herd in herds)
         space: Box[np.float32] = Box(-bound, bound)
         vars(space)["features"] = self.features
         return space
@@ -62,19 +62,19 @@ class Observer:
         rows, write = np.empty((len(states), seats * self.width), np.float32), _observe()
         actions, no_rewards = np.zeros(seats, np.int8), np.zeros(0)
         for state, flat in zip(states, rows, strict=True):
-            write(self.layout, state, actions, no_rewards, flat)
+            write(self.columns, state, actions, no_rewards, flat)
         return rows.reshape(-1, self.width)
 
     def after(self, outcome: Outcome, actions: NDArray[np.int8]) -> Observations:
         """(seats, width): what the seats that played `actions` see next."""
         rows = np.empty((len(actions), self.width), np.float32)
-        _observe()(self.layout, outcome.next_state, actions, outcome.reward(actions), rows.ravel())
+        _observe()(self.columns, outcome.next_state, actions, outcome.reward(actions), rows.ravel())
         return rows
 
 
 @compiled
 def write_observations(
-    layout: NDArray[np.int64],
+    columns: NDArray[np.int64],
     state: int,
     actions: NDArray[np.int8],
     rewards: NDArray[np.float64],
@@ -82,26 +82,26 @@ def write_observations(
 ) -> None:
     """Fill the rows of one game, laid end to end. Empty `rewards` mean that none has played."""
     # Unsigned indices need no test for wrapping around.
-    width, memory = np.uint64(layout[_WIDTH]), layout[_MEMORY]
+    width, memory = np.uint64(columns[_WIDTH]), columns[_MEMORY]
     seats, played = np.uint64(len(actions)), len(rewards) > 0
-    if layout[_HISTORY] >= 0:
+    if columns[_HISTORY] >= 0:
         written = min(seats, np.uint64(_FEW_ROWS))
         for age in range(memory):
-            column, side = np.uint64(layout[_HISTORY] + memory - 1 - age), state >> age & 1
+            column, side = np.uint64(columns[_HISTORY] + memory - 1 - age), state >> age & 1
             for seat in range(written):
                 lanes.short_loop()
                 flat[seat * width + column] = 2 * side - 1
         _repeat_start(flat, np.int64(written * width))
-    if layout[_LAST_ACTION] >= 0:
-        column = np.uint64(layout[_LAST_ACTION])
+    if columns[_LAST_ACTION] >= 0:
+        column = np.uint64(columns[_LAST_ACTION])
         for seat in range(seats):
             flat[seat * width + column] = 2 * actions[seat] - 1 if played else 0
-    if layout[_LAST_REWARD] >= 0:
-        column = np.uint64(layout[_LAST_REWARD])
+    if columns[_LAST_REWARD] >= 0:
+        column = np.uint64(columns[_LAST_REWARD])
         for seat in range(seats):
             flat[seat * width + column] = rewards[seat] if played else 0
-    if layout[_AGENT_ID] >= 0:
-        column, last = np.uint64(layout[_AGENT_ID]), len(actions) - 1
+    if columns[_AGENT_ID] >= 0:
+        column, last = np.uint64(columns[_AGENT_ID]), len(actions) - 1
         scale = 1 / max(last, 1)
         for seat in range(seats):
             flat[seat * width + column] = (2 * np.int64(seat) - last) * scale

@@ -34,7 +34,7 @@ class ParallelGame(NamedSeats, ParallelEnv[str, Observations, Any]):  # type: ig
         self, seed: Seed = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Observations], Infos]:
         """Start an episode. A seed starts everything afresh, the background too."""
-        observations = self._games.reset(seed)
+        observations = self._reset(seed)
         self.agents = self._names.copy()
         return self._by_agent(observations), self._infos()
 
@@ -42,9 +42,9 @@ class ParallelGame(NamedSeats, ParallelEnv[str, Observations, Any]):  # type: ig
         self, actions: Mapping[str, Any]
     ) -> tuple[dict[str, Observations], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
         """Play a round, given every agent's action."""
-        self._games.require_playing()
-        observations, rewards = self._games.step(from_dict(actions, self._names))
-        if self._games.playing:
+        self._batch.require_playing()
+        observations, rewards = self._step(from_dict(actions, self._names))
+        if self._batch.playing:
             truncations = self._all_false.copy()
         else:
             truncations, self.agents = dict.fromkeys(self._names, True), []

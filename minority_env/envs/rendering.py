@@ -2,11 +2,13 @@
 
 from collections import deque
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from minority_env import checks
+from minority_env.envs.batch import MatchBatch
 from minority_env.game.rules import Game, side_one_wins
 
 MODES = "ansi", "rgb_array", "human"
@@ -83,3 +85,43 @@ class Film:
         for _, seats in self._cohorts[1:]:
             raster[seats.start * _RASTER_HEIGHT // self._game.n] = _INK
         return image.repeat(_ROUND_WIDTH, axis=1)
+
+
+class Screen:
+    """Shows each game of a batch in one of the `MODES`, or in None."""
+
+    def __init__(self, mode: str | None) -> None:
+        self.set_mode(mode)
+        self.clear()
+
+    def set_mode(self, mode: str | None) -> None:
+        if mode is not None:
+            checks.one_of("render_mode", mode, MODES)
+        self.mode = mode
+
+    def clear(self) -> None:
+        self._films: list[Film] = []
+
+    def _films_of(self, batch: MatchBatch) -> list[Film]:
+        if not self._films:
+            sizes = [batch.seats, *(policy.n for policy in batch.background)]
+            names = ["controlled", *(type(policy).__name__ for policy in batch.background)]
+            self._films = [Film(batch.game, names, sizes) for _ in batch.started()]
+        return self._films
+
+    def add(self, batch: MatchBatch) -> None:
+        """Take in the round just played."""
+        for film, match in zip(self._films_of(batch), batch.matches, strict=True):
+            film.add(batch.cycle, match.actions)
+        if self.mode == "human":
+            self.frames(batch)
+
+    def frames(self, batch: MatchBatch) -> list[Any] | None:
+        """A frame for each game. In the "human" mode they are printed instead."""
+        if self.mode == "rgb_array":
+            return [film.picture() for film in self._films_of(batch)]
+        texts = [film.text() for film in self._films_of(batch)]
+        if self.mode == "ansi":
+            return texts
+        print(*texts, sep="\n")
+        return None

@@ -8,15 +8,15 @@ from gymnasium.spaces import Discrete
 
 from minority_env import checks
 from minority_env.envs.actions import one_action
-from minority_env.envs.games import DEFAULT_N, EnvSettings, Games
+from minority_env.envs.base import METADATA, OneGameEnv
+from minority_env.envs.batch import DEFAULT_N, EnvSettings
 from minority_env.envs.observations import Observations
 from minority_env.envs.vector import VectorGames
-from minority_env.envs.views import METADATA, OneGame
 from minority_env.game.policy import as_policies
 from minority_env.registry import policy_class
 
 
-class SingleSeat(OneGame, gymnasium.Env[Observations, Any]):
+class SingleSeat(OneGameEnv, gymnasium.Env[Observations, Any]):
     """One seat of `parallel_env`'s game, against a background that fills all the others.
 
     Args:
@@ -29,8 +29,8 @@ class SingleSeat(OneGame, gymnasium.Env[Observations, Any]):
 
     def __init__(self, n: int | None = None, **settings: Unpack[EnvSettings]) -> None:
         n, settings = _with_one_seat(n, settings)
-        self._games = Games(1, n, 0, **settings)
-        self.observation_space = self._games.observer.space()
+        self._set_up(1, n, 0, settings)
+        self.observation_space = self._batch.observer.space()
         self.action_space = Discrete(2)
 
     def reset(
@@ -38,12 +38,12 @@ class SingleSeat(OneGame, gymnasium.Env[Observations, Any]):
     ) -> tuple[Observations, dict[str, Any]]:
         """Start an episode. A seed starts everything afresh, the background too."""
         super().reset(seed=None if seed is None else checks.whole("seed", seed))
-        return self._games.reset(seed)[0], {}
+        return self._reset(seed)[0], {}
 
     def step(self, action: Any) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
         """Play a round on the side `action`."""
-        games = self._games
-        observations, rewards = games.step(np.array([one_action("the agent", action)], np.int64))
+        games = self._batch
+        observations, rewards = self._step(np.array([one_action("the agent", action)], np.int64))
         info = {} if games.playing else games.summaries()[0]
         return observations[0], rewards.item(), False, not games.playing, info
 

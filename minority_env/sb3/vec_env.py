@@ -11,9 +11,9 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 
 from minority_env import checks
 from minority_env.envs.actions import from_array
-from minority_env.envs.games import DEFAULT_N, EnvSettings, Games
+from minority_env.envs.base import METADATA, ManyGamesEnv
+from minority_env.envs.batch import DEFAULT_N, EnvSettings
 from minority_env.envs.observations import Observations
-from minority_env.envs.views import METADATA, ManyGames
 
 _BYTES_PER_SEAT = 900  # mostly its info at the end of an episode
 
@@ -28,7 +28,7 @@ class Totals(NamedTuple):
     """(num_envs,)."""
 
 
-class GamesVecEnv(ManyGames, VecEnv):
+class GamesVecEnv(ManyGamesEnv, VecEnv):
     """`vector_env`'s games as a Stable-Baselines3 `VecEnv`, for one policy shared by all seats.
 
     The step that truncates the games also resets them. Its infos hold `terminal_observation`,
@@ -50,10 +50,10 @@ class GamesVecEnv(ManyGames, VecEnv):
         seed: int | None = None,
         **settings: Unpack[EnvSettings],
     ) -> None:
-        self._games = Games(games, n, _BYTES_PER_SEAT, **settings)
-        self.num_envs = self._games.size
-        with self._games.allocating():
-            super().__init__(self.num_envs, self._games.observer.space(), Discrete(2))
+        self._set_up(games, n, _BYTES_PER_SEAT, settings)
+        self.num_envs = self._batch.size
+        with self._batch.allocating():
+            super().__init__(self.num_envs, self._batch.observer.space(), Discrete(2))
         self.metadata["render_fps"] = METADATA["render_fps"]
         self._actions: Any = None
         self._returns = np.zeros(self.num_envs)
@@ -68,30 +68,30 @@ class GamesVecEnv(ManyGames, VecEnv):
 
     def reset(self) -> Observations:
         totals = self.totals()
-        observations = self._games.reset(self._seeds[0])
+        observations = self._reset(self._seeds[0])
         self._earlier, self._returns = totals, np.zeros(self.num_envs)
         self._reset_seeds()
         self._reset_options()
         return observations
 
     def step_async(self, actions: NDArray[Any]) -> None:
-        self._actions = from_array(actions, self._games.size)
+        self._actions = from_array(actions, self._batch.size)
 
     def step_wait(self) -> VecEnvStepReturn:
         actions, self._actions = self._actions, None
         if actions is None:
             raise RuntimeError("there is no step to wait for: call step_async(actions) first")
-        observations, rewards = self._games.step(actions)
+        observations, rewards = self._step(actions)
         self._returns += rewards
-        if over := not self._games.playing:
+        if over := not self._batch.playing:
             infos, observations = self._final_infos(observations), self.reset()
         else:
             infos = [{} for _ in range(self.num_envs)]
         return observations, rewards.astype(np.float32), np.full(self.num_envs, over), infos
 
     def _final_infos(self, observations: Observations) -> list[dict[str, Any]]:
-        summaries, seats = self._games.summaries(), self.seats
-        length, elapsed = self._games.cycle, round(time.time() - self._created, 6)
+        summaries, seats = self._batch.summaries(), self.seats
+        length, elapsed = self._batch.cycle, round(time.time() - self._created, 6)
         return [
             {
                 **summaries[row // seats],
@@ -104,7 +104,7 @@ class GamesVecEnv(ManyGames, VecEnv):
 
     def totals(self) -> Totals:
         """Sums over every round since the env was made."""
-        if not (rounds := self._games.cycle):
+        if not (rounds := self._batch.cycle):
             return self._earlier
         volatility = sum(game.volatility for game in self.statistics()) / self.games
         return Totals(
@@ -117,14 +117,14 @@ class GamesVecEnv(ManyGames, VecEnv):
         """The games' pictures tiled into one, or their texts joined."""
         if self.render_mode == "rgb_array":
             return super().render(mode)
-        texts = self._games.render()
+        texts = self._frames()
         return None if texts is None else "\n".join(texts)
 
     def get_images(self) -> list[Any]:
         """A picture for each game, rather than for each of its seats."""
         if self.render_mode != "rgb_array":
             raise ValueError(f"images need render_mode='rgb_array', not {self.render_mode!r}")
-        return self._games.render() or []
+        return self._frames() or []
 
     def close(self) -> None:
         """There is nothing to release."""

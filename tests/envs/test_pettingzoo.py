@@ -37,6 +37,7 @@ def test_max_cycles():
     compliance.max_cycles_test(mg)
 
 
+@pytest.mark.skipif(not hasattr(pettingzoo, "make"), reason="this PettingZoo has no registry")
 @pytest.mark.parametrize(("kind", "maker"), [("parallel", mg.parallel_env), ("aec", mg.env)])
 def test_it_is_registered(kind, maker):
     env = pettingzoo.make(kind, "MinorityGame-v0", n=7, max_cycles=9)

@@ -1,6 +1,5 @@
-"""Games that play in step, over arrays. Every environment is a view of these."""
+"""Matches that play in step, over arrays. Every environment adapts these to its library."""
 
-import warnings
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypeAlias, Unpack
@@ -9,12 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minority_env import checks
-from minority_env._jit.compilation import compiled, kernel
-from minority_env._jit.native import unowned
-from minority_env.engine.match import Match, Seed, footprint, play_round, seed_sequence, table_at
-from minority_env.envs import rendering
+from minority_env.engine.match import Match, Seed, footprint, seed_sequence
 from minority_env.envs.actions import check_each
-from minority_env.envs.observations import Observations, Observe, Observer, write_observations
+from minority_env.envs.observations import Observations, Observe, Observer
+from minority_env.envs.stepping import step_matches
 from minority_env.game.policy import Population, as_policies
 from minority_env.game.rules import Game, GameSettings
 from minority_env.game.statistics import Statistics
@@ -49,48 +46,11 @@ class EnvSettings(GameSettings, total=False):
     render_mode: str | None
 
 
-@compiled
-def _all_legal(actions: NDArray[np.int64]) -> bool:
-    bits = 0
-    for index in range(len(actions)):
-        bits |= actions[index]
-    return 0 <= bits <= 1
-
-
-@kernel("b1(i8[::1], i8[::1], Array(i8, 1, 'C', True), f4[:, ::1], f8[::1])")
-def _step(
-    addresses: NDArray[np.int64],
-    layout: NDArray[np.int64],
-    actions: NDArray[np.int64],
-    observations: Observations,
-    rewards: NDArray[np.float64],
-) -> bool:
-    """Play a round of each game, or none at all if an action is not 0 or 1."""
-    if not _all_legal(actions):
-        return False
-    layout, actions, rewards = unowned(layout), unowned(actions), unowned(rewards)
-    games = len(addresses)
-    seats, views = len(actions) // games, unowned(observations.reshape(games, -1))
-    for game in range(games):
-        table, first = table_at(addresses[game]), game * seats
-        chosen, earned = actions[first : first + seats], rewards[first : first + seats]
-        attendance = 0
-        for seat in range(seats):
-            table.actions[seat] = chosen[seat]
-            attendance += chosen[seat]
-        table.attendances[0] = attendance
-        outcome = play_round(table)
-        for seat in range(seats):
-            earned[seat] = outcome.reward(table.actions[seat])
-        write_observations(layout, outcome.next_state, table.actions[:seats], earned, views[game])
-    return True
-
-
-class Games:
+class MatchBatch:
     """`count` games of `n` agents with the same settings, whose episodes start and end together.
 
-    Arrays have a row for each controlled seat, game by game. `bytes_per_seat` is what the view of
-    them will need, so that too large an environment is refused beforehand.
+    Arrays have a row for each controlled seat, game by game. `bytes_per_seat` is what the
+    environment will need, so that too large an environment is refused beforehand.
     """
 
     def __init__(
@@ -104,7 +64,6 @@ class Games:
         observe: Observe = "history",
         max_cycles: int | None = 1000,
         keep_background: bool = True,
-        render_mode: str | None = None,
         **settings: Unpack[GameSettings],
     ) -> None:
         if unknown := sorted(settings.keys() - GameSettings.__optional_keys__):
@@ -123,14 +82,12 @@ class Games:
         self.observer = Observer(self.game, observe)
         self.set_max_cycles(max_cycles)
         self.set_keep_background(keep_background)
-        self.set_render_mode(render_mode)
         self._bytes_per_seat = bytes_per_seat + 24 * self.observer.width
         with self.allocating():
             Match(self.game, self.background, 0)  # a background that cannot play says so now
         self.matches: list[Match] = []
         self.cycle = 0
         self.playing = False
-        self._films: list[rendering.Film] = []
         self._addresses = np.zeros(0, np.int64)
 
     def set_max_cycles(self, cycles: int | None) -> None:
@@ -140,11 +97,6 @@ class Games:
         if not isinstance(keep, bool | np.bool_):
             raise TypeError(f"keep_background must be True or False, not {keep!r}")
         self.keep_background = bool(keep)
-
-    def set_render_mode(self, mode: str | None) -> None:
-        if mode is not None:
-            checks.one_of("render_mode", mode, rendering.MODES)
-        self.render_mode = mode
 
     def allocating(self) -> AbstractContextManager[None]:
         """Guard a block that allocates for all the games and seats."""
@@ -176,7 +128,7 @@ class Games:
         for match in self.matches:
             match.clear_statistics()
             match.follow_edits()
-        self.cycle, self.playing, self._films = 0, True, []
+        self.cycle, self.playing = 0, True
         return self.observer.at_start([match.state for match in self.matches], self.seats)
 
     def _seeds(self, seed: Seeds) -> Sequence[Seed]:
@@ -215,17 +167,15 @@ class Games:
         `actions` must be contiguous, with one item for each row.
         """
         self.require_playing()
-        play, observer = _step(), self.observer
+        play, observer = step_matches(), self.observer
         observations = np.empty((self.size, observer.width), np.float32)
         rewards = np.empty(self.size)
         self.playing = False  # for good, should a background raise and leave the round half played
-        if not play(self._addresses, observer.layout, actions, observations, rewards):
+        if not play(self._addresses, observer.columns, actions, observations, rewards):
             self.playing = True
             check_each(actions)
         self.cycle += 1
         self.playing = self.max_cycles is None or self.cycle < self.max_cycles
-        if self.render_mode is not None:
-            self._film()
         return observations, rewards
 
     def statistics(self) -> list[Statistics]:
@@ -235,29 +185,3 @@ class Games:
     def summaries(self) -> list[dict[str, float]]:
         """Each game's `SUMMARY`, as plain numbers that any library can carry."""
         return [{name: getattr(game, name) for name in SUMMARY} for game in self.statistics()]
-
-    def _rolling_films(self) -> list[rendering.Film]:
-        if not self._films:
-            sizes = [self.seats, *(policy.n for policy in self.background)]
-            names = ["controlled", *(type(policy).__name__ for policy in self.background)]
-            self._films = [rendering.Film(self.game, names, sizes) for _ in self.started()]
-        return self._films
-
-    def _film(self) -> None:
-        for film, match in zip(self._rolling_films(), self.matches, strict=True):
-            film.add(self.cycle, match.actions)
-        if self.render_mode == "human":
-            self.render()
-
-    def render(self) -> list[Any] | None:
-        """A frame for each game. In the "human" mode they are printed instead."""
-        if self.render_mode is None:
-            warnings.warn("nothing to render: make the env with a render_mode", stacklevel=3)
-            return None
-        if self.render_mode == "rgb_array":
-            return [film.picture() for film in self._rolling_films()]
-        texts = [film.text() for film in self._rolling_films()]
-        if self.render_mode == "ansi":
-            return texts
-        print(*texts, sep="\n")
-        return None
