@@ -27,6 +27,7 @@ def refusal(name: str, cause: str, mend: str) -> CompilationError:
 
 def explain(name: str, classes: list[type], error: Exception) -> CompilationError:
     """The error to raise for numba's `error` on a cohort made of `classes`, its own first."""
+    classes = [cls for cls in classes if isinstance(cls, type)]
     cohort = classes[0]
     for method, arguments in _PROTOCOL.items():
         try:

@@ -8,14 +8,18 @@ compiled code rebuilds it from there without owning it. Whoever holds a `Handle`
 import ctypes
 import functools
 import struct
+import weakref
 from collections.abc import Callable, Iterator
+from types import FunctionType
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numba import extending, typeof, types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.np.arrayobj import populate_array
 from numba.np.numpy_support import from_dtype
+from numpy.typing import NDArray
 
 from minority_env._jit.blocks import Blocks, BlockType, is_block_array
 
@@ -42,13 +46,21 @@ class TupleLayout(NamedTuple):
     fields: tuple[Layout, ...]
 
 
+class FunctionLayout(NamedTuple):
+    """A function is compiled in, as a `Constant` is."""
+
+    function: Callable[..., Any]
+
+
 class Handle:
-    """A value that compiled code can `borrow` from `address`."""
+    """A value that compiled code can `borrow` from `address`. Its arrays cannot be resized."""
 
     def __init__(self, value: Any) -> None:
         words: list[int] = []
         self.value = value
-        self.layout = _describe(value, words)
+        arrays: list[NDArray[Any]] = []
+        self.layout = _describe(value, words, arrays)
+        self._pins = [_pin(array) for array in arrays]
         self._words = np.array(words, np.int64)
         self.address: int = self._words.ctypes.data
 
@@ -61,20 +73,41 @@ _NUMERIC = "?fdFD" + np.typecodes["AllInteger"]
 _BOOLEANS = bool, np.bool_
 _INTEGERS = int, np.integer, np.bool_
 _BITGEN_FIELDS = "state", "fnptr_next_uint64", "fnptr_next_uint32", "fnptr_next_double"
+_LONGEST_TUPLE = 32  # compiling takes time that grows as the square of a tuple's length
 
 
-def _describe(value: Any, words: list[int]) -> Layout:
-    """Append the words that describe `value`, and return its layout."""
+def _pin(array: NDArray[Any]) -> object:
+    """NumPy moves no array that has a weak reference, even when told to skip its checks."""
+    while isinstance(array.base, np.ndarray):
+        array = array.base
+    return array, weakref.ref(array)
+
+
+def _is_sequence(value: tuple[Any, ...]) -> bool:
+    """Whether a tuple is a run of numbers, such as one for each agent, and not a record."""
+    if hasattr(value, "_fields") or (type(value) is tuple and len(value) <= _LONGEST_TUPLE):
+        return False
+    return all(issubclass(kind, (*_INTEGERS, float, np.floating)) for kind in set(map(type, value)))
+
+
+def _describe(value: Any, words: list[int], arrays: list[NDArray[Any]]) -> Layout:
+    """Append the words that describe `value` and the arrays that they point at. Give its layout."""
     if isinstance(value, np.ndarray) and value.dtype.char in _NUMERIC and value.dtype.isnative:
         flags = value.flags
         blocks = isinstance(value, Blocks) and flags.c_contiguous and is_block_array(value)
+        arrays.append(value)
         words.append(value.ctypes.data)
         words += value.shape[:-1] + value.strides[:-1] if blocks else value.shape + value.strides
         return _array_layout(
             value.dtype, value.ndim - blocks, flags.c_contiguous, flags.writeable, blocks
         )
     if isinstance(value, tuple):
-        return TupleLayout(type(value), tuple([_describe(field, words) for field in value]))
+        if _is_sequence(value):
+            numbers = np.array(value)
+            numbers.flags.writeable = False
+            return _describe(numbers, words, arrays)
+        cls = type(value) if hasattr(value, "_fields") else tuple
+        return TupleLayout(cls, tuple([_describe(field, words, arrays) for field in value]))
     if isinstance(value, Constant):
         return value
     if isinstance(value, _INTEGERS):
@@ -91,6 +124,8 @@ def _describe(value: Any, words: list[int]) -> Layout:
         return np.random.Generator
     if value is None:
         return None
+    if isinstance(value, FunctionType) or extending.is_jitted(value):
+        return FunctionLayout(value)
     kind = f"array of {value.dtype}" if isinstance(value, np.ndarray) else type(value).__name__
     raise TypeError(f"A field holds a value of type {kind}.")
 
@@ -102,8 +137,8 @@ def writable(value: Any) -> Any:
     return np.require(value, requirements=["W", "A"]) if isinstance(value, np.ndarray) else value
 
 
-def numba_type(layout: Layout, stand_in: Callable[[type], type] = lambda cls: cls) -> Any:
-    """The type of values with this layout. `stand_in` may swap each NamedTuple class."""
+def numba_type(layout: Layout, stand_in: Callable[[Any], Any] = lambda code: code) -> Any:
+    """The type of values with this layout. `stand_in` may swap each class and function."""
     if isinstance(layout, ArrayLayout):
         item = from_dtype(layout.dtype)
         return types.Array(
@@ -119,6 +154,10 @@ def numba_type(layout: Layout, stand_in: Callable[[type], type] = lambda cls: cl
             return types.Tuple(fields)
         # numba does not pass an empty `self` on to a method, hence the filler.
         return types.NamedTuple(fields or [types.none], stand_in(layout.cls))
+    if isinstance(layout, FunctionLayout):
+        function = stand_in(layout.function)
+        cpu_target.typing_context.refresh()
+        return cpu_target.typing_context.resolve_value_type(function)
     if isinstance(layout, Constant):
         return types.IntegerLiteral(int(layout))
     if layout is np.random.Generator:
@@ -150,7 +189,7 @@ def _rebuild(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any
         return generator._getvalue()
     if isinstance(kind, types.IntegerLiteral):
         return context.get_constant(types.int64, kind.literal_value)
-    if kind == types.none:
+    if kind == types.none or isinstance(kind, types.Callable):
         return context.get_dummy_value()
     if kind == types.float64:
         return builder.bitcast(next(words), context.get_value_type(kind))

@@ -1,6 +1,6 @@
 """Follows a cohort's code to all that it reads, since numba freezes that into the machine code.
 
-`fingerprint` tells whether any of it has changed, and `snapshot` lets numba read it afresh.
+`fingerprint` tells whether any of it has changed, and a `Snapshot` lets numba read it afresh.
 """
 
 import dis
@@ -61,38 +61,49 @@ def _reads(function: FunctionType) -> Iterator[tuple[list[str], Any]]:
             yield path, value
 
 
-def _helper(value: Any, caller: FunctionType) -> FunctionType | None:
-    """The Python function behind `value`, if it is compiled along with `caller`."""
-    function = value.py_func if is_jitted(value) and value._can_compile else value
-    if not isinstance(function, FunctionType) or str(function.__module__).startswith(_CORE):
-        return None
-    return function if is_compiled(function) or function.__module__ == caller.__module__ else None
+def is_followed(code: Any) -> bool:
+    """Whether a class or function is marked, and stands outside the package's core."""
+    return is_compiled(code) and not str(code.__module__).startswith(_CORE)
 
 
-def snapshot(cls: type) -> type:
-    """A twin of a marked class, and of the functions that it calls, that numba has never seen."""
-    twins: dict[Any, Any] = {}
+def _is_helper(value: Any, caller: FunctionType) -> bool:
+    """Whether `value` is a class or a function that is compiled along with `caller`."""
+    if is_jitted(value):
+        return bool(value._can_compile) and _is_helper(value.py_func, caller)
+    if isinstance(value, FunctionType) and value.__module__ == caller.__module__:
+        return not str(value.__module__).startswith(_CORE)
+    return isinstance(value, type | FunctionType) and is_followed(value)
 
-    def twin_of(original: Any, function: FunctionType) -> Any:
-        if original in twins:
-            return twins[original]
+
+class Snapshot:
+    """Makes twins, which numba has never seen, of classes and functions and of all they call."""
+
+    def __init__(self) -> None:
+        self._twins: dict[Any, Any] = {}
+
+    def __call__(self, code: Any) -> Any:
+        if code not in self._twins:
+            if not isinstance(code, type):
+                self._add_function(code)
+            elif is_followed(code):
+                twin = self._twins[code] = type(code.__name__, (code,), {})
+                for name, method in methods(code).items():
+                    setattr(twin, name, self(method))
+        return self._twins.get(code, code)
+
+    def _add_function(self, original: Any) -> None:
+        function = getattr(original, "py_func", original)
         twin, captured = copy_function(function), _captured(function)
         if original is function:
-            twins[original] = compiled(twin)
+            self._twins[original] = compiled(twin)
         else:
-            twins[original] = numba.jit(twin, locals=original.locals, **original.targetoptions)
+            options = original.targetoptions
+            self._twins[original] = numba.jit(twin, locals=original.locals, **options)
         for path, value in _reads(function):
-            if (helper := _helper(value, function)) is not None:
-                scope = captured if path[0] in captured else twin.__globals__
-                _replace(scope, path, twin_of(value, helper))
+            if _is_helper(value, function):
+                _replace(captured if path[0] in captured else twin.__globals__, path, self(value))
         for name, cell in zip(twin.__code__.co_freevars, twin.__closure__ or (), strict=True):
             cell.cell_contents = captured.get(name)
-        return twins[original]
-
-    if not is_compiled(cls):
-        return cls
-    fresh = {name: twin_of(method, method) for name, method in methods(cls).items()}
-    return type(cls.__name__, (cls,), fresh)
 
 
 def _replace(scope: dict[str, Any], path: list[str], value: Any) -> None:
@@ -104,32 +115,43 @@ def _replace(scope: dict[str, Any], path: list[str], value: Any) -> None:
     scope[path[-1]] = value
 
 
-def fingerprint(cls: type) -> Hashable:
-    """The code of a marked class, and the values that it reads."""
-    seen: dict[FunctionType, int] = {}
+def fingerprint(code: Any) -> Hashable:
+    """A class's or a function's code, and the values that it reads. Equal ones compile alike."""
+    seen: dict[Any, int] = {}
 
-    def of_function(function: FunctionType) -> Hashable:
-        if function in seen:
-            return seen[function]
-        seen[function] = len(seen)
+    def of_code(code: Any) -> Hashable:
+        if code in seen:
+            return seen[code]
+        seen[code] = len(seen)
+        if isinstance(code, type):
+            members = methods(code) if is_followed(code) else {}
+            defaults: Any = tuple(getattr(code, "_field_defaults", {}).items())
+            return (
+                (code.__module__, code.__qualname__, getattr(code, "_fields", None)),
+                of_value(defaults, None),
+                *((name, of_code(method)) for name, method in members.items()),
+            )
+        function = getattr(code, "py_func", code)
         defaults = function.__defaults__, tuple((function.__kwdefaults__ or {}).items())
         values = [defaults, *(value for _, value in _reads(function))]
-        return function.__code__, *(of_value(value, function) for value in values)
+        options = repr(getattr(code, "targetoptions", None))
+        return function.__code__, options, *(of_value(value, function) for value in values)
 
-    def of_value(value: Any, reader: FunctionType) -> Any:
-        if (helper := _helper(value, reader)) is not None:
-            return of_function(helper), repr(getattr(value, "targetoptions", None))
+    def of_value(value: Any, reader: FunctionType | None) -> Any:
+        is_record = isinstance(value, type) and hasattr(value, "_fields")
+        if is_record or (reader and _is_helper(value, reader)):
+            return of_code(value)
         if isinstance(value, np.ndarray):
             return value.dtype, value.shape, hashlib.sha256(value.tobytes()).digest()
         if isinstance(value, tuple):
-            return type(value), *(of_value(item, reader) for item in value)
+            return of_code(type(value)), *(of_value(item, reader) for item in value)
         try:
             hash(value)
         except TypeError:  # numba cannot freeze such a value, and will say so
             return type(value)
         return type(value), value
 
-    return tuple(map(of_function, methods(cls).values()))
+    return of_code(code)
 
 
 def as_text(part: Any) -> str:

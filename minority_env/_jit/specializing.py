@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from numba.core.compiler_lock import global_compiler_lock
 
 from minority_env._jit import compilation, diagnostics, snapshots
-from minority_env._jit.native import Layout, TupleLayout, address_of, numba_type
+from minority_env._jit.native import FunctionLayout, Layout, TupleLayout, address_of, numba_type
 
 Entries: TypeAlias = tuple[tuple[Callable[..., int], Any], ...]
 """Functions that return an int64, each with its numba signature."""
@@ -20,11 +20,11 @@ def specialize(name: str, layout: Layout, entries: Entries) -> tuple[int, ...]:
 
     The functions read the value's numba type from their global `TYPE`, and `name` from `NAME`.
     """
-    classes, key = _identify(layout)
+    parts, key = _identify(layout)
     if key is None:
-        version: Hashable = name, layout, entries, tuple(map(snapshots.fingerprint, classes))
-    else:
-        version, name = (layout, entries), classes[0].__name__  # policies may share a cohort
+        version: Hashable = name, entries, _version(layout)
+    else:  # policies may share a cohort
+        version, name = (key, entries), parts[0].__name__ if parts else name
     if version not in _built:
         with global_compiler_lock:  # so that a pool of threads compiles once, not once each
             if version not in _built:
@@ -41,32 +41,42 @@ def _build(
     name: str, layout: Layout, entries: Entries, key: str | None
 ) -> tuple[tuple[int, ...], object]:
     """The addresses of the functions, and what keeps those alive."""
-    constants = {"TYPE": numba_type(layout, functools.cache(snapshots.snapshot)), "NAME": name}
+    twins = snapshots.Snapshot()
+    constants = {"TYPE": numba_type(layout, twins), "NAME": name}
     try:
         built = [compilation.build(*entry, key, **constants) for entry in entries]
     except (OSError, MemoryError):
         raise
     except Exception as error:  # numba reports unsupported code by errors of many kinds
         raise diagnostics.explain(name, _identify(layout)[0], error) from None
-    return tuple(map(address_of, built)), built
+    return tuple(map(address_of, built)), (built, twins)
 
 
-@functools.cache
-def _identify(layout: Layout) -> tuple[list[type], str | None]:
-    """The marked classes in a layout, and its key in the disk cache if all of them have one."""
+def _version(layout: Layout) -> Any:
+    """`layout` with fingerprints for its classes and functions, which may be defined again."""
+    if isinstance(layout, TupleLayout):
+        return snapshots.fingerprint(layout.cls), *map(_version, layout.fields)
+    if isinstance(layout, FunctionLayout):
+        return snapshots.fingerprint(layout.function)
+    return layout
 
-    def marked(part: Layout) -> Iterator[type]:
-        if isinstance(part, TupleLayout):
-            if compilation.is_compiled(part.cls):
-                yield part.cls
-            for field in part.fields:
-                yield from marked(field)
 
-    classes = list(marked(layout))
-    keys = list(map(compilation.disk_key, classes))
+def _code_in(layout: Layout) -> Iterator[Any]:
+    if isinstance(layout, FunctionLayout):
+        yield layout.function
+    elif isinstance(layout, TupleLayout):
+        if snapshots.is_followed(layout.cls):
+            yield layout.cls
+        for field in layout.fields:
+            yield from _code_in(field)
+
+
+@functools.lru_cache(maxsize=256)
+def _identify(layout: Layout) -> tuple[list[Any], str | None]:
+    """A layout's marked classes and functions, and its key in the disk cache if all have one."""
+    parts = list(_code_in(layout))
+    keys = list(map(compilation.disk_key, parts))
     if not all(keys):
-        return classes, None
+        return parts, None
     # The files may be newer than the code that is loaded, so both count.
-    return classes, repr((layout, keys)) + snapshots.as_text(
-        tuple(map(snapshots.fingerprint, classes))
-    )
+    return parts, repr(keys) + snapshots.as_text(_version(layout))
