@@ -1,6 +1,6 @@
 """Tools for rules that treat 64 agents at once, as the bundled policies do.
 
-A `Block` holds a number for each of 64 agents and takes `+`, `-`, `*` and comparisons. A `Word`
+A `Block` holds a number for each of 64 agents and takes `+`, `-`, `*`, `/` and comparisons. A `Word`
 holds a bit for each. The last block of a cohort is filled up with idle lanes, which the game
 ignores. Everything gives the same bits compiled and interpreted, on every machine.
 """
@@ -27,6 +27,7 @@ from minority_env.lanes.vectors import (
     short_loop,
     unpack,
     where,
+    word_at,
 )
 
 __all__ = [
@@ -47,6 +48,7 @@ __all__ = [
     "decay",
     "from_blocks",
     "like",
+    "logistic",
     "maximum",
     "minimum",
     "pack",
@@ -58,6 +60,7 @@ __all__ = [
     "to_blocks",
     "unpack",
     "where",
+    "word_at",
     "zeros",
 ]
 
@@ -143,3 +146,10 @@ def decay(exponent: Block) -> Block:
     for coefficient in _TAYLOR:
         series = series * rest + coefficient
     return where(bits(exponent >= _NEGLIGIBLE), series * power_of_two(halvings), 0.0)
+
+
+@compiled
+def logistic(value: Block) -> Block:
+    """1 / (1 + exp(-value)) for any value, without overflow."""
+    odds = decay(minimum(value, 0.0 - value))
+    return where(bits(value < 0), odds, 1.0) / (1.0 + odds)

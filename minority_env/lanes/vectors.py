@@ -16,7 +16,7 @@ from numba.core.errors import TypingError
 from numba.np.numpy_support import as_dtype, from_dtype
 from numpy.typing import NDArray
 
-from minority_env._jit.blocks import Block, BlockType, Word, primitive
+from minority_env._jit.blocks import LANES, Block, BlockType, Word, primitive
 
 
 def _word_type(block: BlockType) -> Any:
@@ -69,7 +69,13 @@ def _short_loop(context: Any, builder: Any, *_: Any) -> Any:
 primitive(short_loop, lambda: types.none, _short_loop)
 
 
-def _binary(function: Any, emit: Callable[[Any, Any, Any, bool], Any], *, compares: bool) -> None:
+def _mask(*sides: Any) -> BlockType:
+    return BlockType(types.boolean, _common(*sides).width)
+
+
+def _binary(
+    function: Any, emit: Callable[[Any, Any, Any, bool], Any], result: Callable[..., Any] = _common
+) -> None:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         common = _common(*signature.args)
         left, right = (
@@ -78,9 +84,6 @@ def _binary(function: Any, emit: Callable[[Any, Any, Any, bool], Any], *, compar
         )
         return emit(builder, left, right, isinstance(common.number, types.Float))
 
-    result = (
-        (lambda *sides: BlockType(types.boolean, _common(*sides).width)) if compares else _common
-    )
     for operands in (BlockType, BlockType), (BlockType, types.Number), (types.Number, BlockType):
         primitive(function, result, lower, *operands)
 
@@ -111,10 +114,10 @@ def _extreme(symbol: str) -> Callable[[Any, Any, Any, bool], Any]:
     return lambda builder, a, b, real: builder.select(compare(builder, a, b, real), a, b)
 
 
-_binary(maximum, _extreme(">"), compares=False)
-_binary(minimum, _extreme("<"), compares=False)
+_binary(maximum, _extreme(">"))
+_binary(minimum, _extreme("<"))
 for _name in "add", "sub", "mul":
-    _binary(getattr(operator, _name), _arithmetic(_name), compares=False)
+    _binary(getattr(operator, _name), _arithmetic(_name))
 for _name, _symbol in {
     "lt": "<",
     "le": "<=",
@@ -123,7 +126,16 @@ for _name, _symbol in {
     "ge": ">=",
     "gt": ">",
 }.items():
-    _binary(getattr(operator, _name), _comparison(_symbol), compares=True)
+    _binary(getattr(operator, _name), _comparison(_symbol), _mask)
+
+
+def _quotient(*sides: Any) -> BlockType:
+    if not isinstance((kind := _common(*sides)).number, types.Float):
+        raise TypingError("only blocks of float64 can be divided: see `like`")
+    return kind
+
+
+_binary(operator.truediv, _arithmetic("div"), _quotient)
 
 
 def pack(flags: NDArray[np.bool_]) -> NDArray[Any]:
@@ -145,6 +157,40 @@ def _bits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 primitive(
     bits, lambda mask: _word_type(mask) if mask.number == types.boolean else None, _bits, BlockType
 )
+
+
+def word_at(actions: NDArray[np.int8], block: int) -> Word:
+    """The agents of one block who played 1, given the `actions` that `learn` gets."""
+    own = actions[block * LANES : (block + 1) * LANES]
+    return bits(np.pad(own, (0, LANES - len(own))) != 0)
+
+
+def _word_at_type(actions: Any, block: Any) -> Any:
+    fits = (actions.dtype, actions.ndim, actions.layout) == (types.int8, 1, "C")
+    return types.int64 if fits else None
+
+
+def _word_at(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    actions = context.make_array(signature.args[0])(context, builder, values[0])
+    block = context.cast(builder, values[1], signature.args[1], types.int64)
+    start, kind = builder.mul(block, block.type(LANES)), ir.VectorType(cgutils.int8_t, LANES)
+    address = builder.bitcast(builder.gep(actions.data, [start]), kind.as_pointer())
+    left = builder.sub(actions.nitems, start)
+    loaded = cgutils.alloca_once_value(builder, kind(None))
+    with builder.if_else(builder.icmp_signed(">=", left, left.type(LANES))) as (whole, last):
+        with whole:
+            builder.store(builder.load(address, align=1), loaded)
+        with last, builder.if_then(builder.icmp_signed(">", left, left.type(0))):
+            inside = builder.sub(builder.shl(left.type(1), left), left.type(1))
+            mask = builder.bitcast(inside, ir.VectorType(cgutils.bool_t, LANES))
+            operands = address, cgutils.int32_t(1), mask, kind(None)
+            shape = ir.FunctionType(kind, [operand.type for operand in operands])
+            load = cgutils.get_or_insert_function(builder.module, shape, "llvm.masked.load.v64i8")
+            builder.store(builder.call(load, operands), loaded)
+    return builder.bitcast(builder.icmp_signed("!=", builder.load(loaded), kind(None)), block.type)
+
+
+primitive(word_at, _word_at_type, _word_at, types.Array, types.Integer)
 
 
 def unpack(words: Word) -> NDArray[np.int8]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 from learners import call_compiled
 from minority_env import lanes
@@ -62,3 +63,31 @@ def test_comparisons_and_arithmetic_agree_with_numpy(dtype):
 def test_other_kinds_of_number_are_refused(dtype):
     with pytest.raises(TypeError, match="float64 or signed integers"):
         lanes.to_blocks([1], dtype)
+
+
+def test_logistic_is_expit_within_rounding_and_the_same_compiled_or_not():
+    def fill(values, results):
+        results[0] = lanes.logistic(values[0])
+
+    values = lanes.to_blocks([-1e300, 0, 1e300, *np.linspace(-30, 30, 61)])
+    compiled, interpreted = (lanes.zeros((1,), float) for _ in range(2))
+    call_compiled(fill, values, compiled)
+    fill(values, interpreted)
+    np.testing.assert_array_equal(compiled, interpreted)
+    np.testing.assert_allclose(compiled, expit(values), rtol=1e-15)
+
+
+@pytest.mark.parametrize("n", [1, 63, 64, 150])
+def test_word_at_reads_the_actions_of_a_block_and_nothing_past_them(n):
+    words = np.zeros(4, np.int64)
+    seats = np.ones(300, np.int8)
+    seats[:n] = np.random.default_rng(n).integers(2, size=n)
+    for fill in _fill_words, lambda *arguments: call_compiled(_fill_words, *arguments):
+        words[:] = -1
+        fill(seats[:n], words)
+        np.testing.assert_array_equal(lanes.unpack(words), np.pad(seats[:n], (0, 256 - n)))
+
+
+def _fill_words(actions, words):
+    for block in range(len(words)):
+        words[block] = lanes.word_at(actions, block)
