@@ -1,6 +1,7 @@
 """One attempt at one run, and how it turned out."""
 
 import functools
+import inspect
 import traceback
 from collections.abc import Callable, Mapping
 from pickle import PicklingError
@@ -35,6 +36,9 @@ class Experiment:
     def __init__(self, function: Callable[..., Any], settings: Mapping[str, Any]) -> None:
         self._call: Callable[..., Any] | None = functools.partial(function, **settings)
         self._pickled = b""
+        self.settings = settings
+        parameters = inspect.signature(function).parameters.values()
+        self.defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
 
     def __getstate__(self) -> dict[str, Any]:
         return {"_call": None, "_pickled": self.pickled()}

@@ -64,6 +64,26 @@ def describe(value: Any, depth: int = _DEPTH) -> Any:
     return f"<{name_of(value)}>"
 
 
+def still_describes(stored: Any, value: Any) -> bool:
+    """Whether `stored` describes `value`, or did before its dataclasses gained defaulted fields."""
+    if stored == describe(value):
+        return True
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        if not isinstance(stored, dict) or (stored := stored.get(name_of(value))) is None:
+            return False
+        value = {
+            field.name: item
+            for field in dataclasses.fields(value)
+            for item in [getattr(value, field.name, None)]
+            if field.name in stored or describe(item) != describe(field.default)
+        }
+    if isinstance(value, Mapping) and isinstance(stored, dict) and stored.keys() == value.keys():
+        return all(still_describes(stored[key], value[key]) for key in stored)
+    if isinstance(value, list | tuple) and isinstance(stored, list) and len(stored) == len(value):
+        return all(map(still_describes, stored, value))
+    return False
+
+
 def fingerprint(experiment: Callable[..., Any], settings: Mapping[str, Any]) -> dict[str, Any]:
     """The code that the experiment runs and the values that it reads, by name.
 

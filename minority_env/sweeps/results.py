@@ -123,6 +123,7 @@ class Table:
             self.done = np.zeros(grid.size, bool)
         self._groups: dict[Layout, tuple[array[int], bytearray]] = {}
         self._dims: dict[str, tuple[str, ...]] = {}
+        self._expected: set[Layout] = set()
 
     def _allocating(self, result_size: int) -> AbstractContextManager[None]:
         copies = 2 * self.grid.size - self.count  # each result is packed, and then in the dataset
@@ -157,6 +158,11 @@ class Table:
             )
         self._dims, self._groups[layout] = dims, (array("q"), bytearray())
 
+    def expect(self, layout: Layout) -> None:
+        """Give the dataset these fields, even if no run that it holds has them."""
+        self.admit(layout)
+        self._expected.add(layout)
+
     def add(self, cell: int, result: Result) -> None:
         """Keep a result whose layout has been admitted."""
         cells, data = self._groups[result.layout]
@@ -172,7 +178,12 @@ class Table:
         pieces: dict[str, list[tuple[NDArray[Any], NDArray[Any]]]] = {}
         lengths: dict[str, int] = {}
         groups = [(layout, *group) for layout, group in self._groups.items() if group[0]]
-        for layout, cells, data in sorted(groups, key=lambda group: np.min(group[1])):
+        groups.sort(key=lambda group: np.min(group[1]))
+        held = {field.name for layout, *_ in groups for field in layout}
+        for layout in sorted(self._expected) if groups else ():
+            lacking = tuple(field for field in layout if field.name not in held)
+            groups.append((lacking, array("q"), bytearray()))
+        for layout, cells, data in groups:
             for field, rows in _unpack(layout, data, len(cells)).items():
                 pieces.setdefault(field.name, []).append((np.asarray(cells), rows))
                 for dim, length in zip(field.dims, field.shape, strict=True):

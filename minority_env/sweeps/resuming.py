@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from minority_env.sweeps.experiment import Fault
-from minority_env.sweeps.fingerprint import differences
+from minority_env.sweeps.experiment import Experiment, Fault
+from minority_env.sweeps.fingerprint import describe, differences, still_describes
 from minority_env.sweeps.grid import Grid, Run, is_numeric
 from minority_env.sweeps.results import Result, Table
 from minority_env.sweeps.store import Store
@@ -40,6 +40,7 @@ def fill(table: Table, store: Store) -> None:
 def resume(
     store: Store,
     header: dict[str, Any],
+    experiment: Experiment,
     table: Table,
     workers: Workers,
     replays: int | None,
@@ -47,15 +48,23 @@ def resume(
 ) -> dict[str, Any]:
     """Fill `table` from the store, and return the header that covers both. Or refuse to."""
     stored = store.header()
-    if stored is None or not (first_runs := store.first_runs()):
+    if stored is None or not (latest_runs := store.latest_runs()):
         return header
-    _compare_headers(store, stored, header)
+    _compare_headers(store, stored, header, experiment)
     older = stored_grid(store, stored)
     joined = table.grid.joined(older)
     fill(table, store)
     changes = differences(
-        {"minority-env": stored["version"], **stored["fingerprint"]},
-        {"minority-env": header["version"], **header["fingerprint"]},
+        {
+            "minority-env": stored["version"],
+            "settings": stored["settings"],
+            **stored["fingerprint"],
+        },
+        {
+            "minority-env": header["version"],
+            "settings": header["settings"],
+            **header["fingerprint"],
+        },
     )
     if replays is None:
         varied = sum(len(values) > 1 for values in older.axes.values())
@@ -63,14 +72,14 @@ def resume(
     with store.parsing():
         ids = {
             point: run_id
-            for label, run_id in first_runs.items()
+            for label, run_id in latest_runs.items()
             if (point := older.find(label)) is not None
         }
         expected = {}
         for point in _spread(older, sorted(ids), replays):
             ((label, number, result),) = store.runs(ids[point], ids[point])
             expected[label] = older.run(point, number), result
-    _replay(store, expected, workers, changes, progress)
+    _replay(store, expected, table, workers, changes, progress)
     # After a thorough check the present code vouches for the store, and next time few runs do.
     vouching = header if changes and replays >= min(len(ids), MOST_REPLAYS) else stored
     return vouching | {"grid": joined.axes, "runs": joined.runs}
@@ -83,12 +92,22 @@ def _refusal(store: Store, reason: str, mend: str = "") -> ValueError:
     )
 
 
-def _compare_headers(store: Store, then: Mapping[str, Any], now: Mapping[str, Any]) -> None:
+def _compare_headers(
+    store: Store, then: Mapping[str, Any], now: Mapping[str, Any], experiment: Experiment
+) -> None:
     def declared(header: Mapping[str, Any]) -> dict[str, Any]:
         return {"the seed": header["seed"], "the list of axes": sorted(header["grid"])}
 
-    reasons = differences(declared(then) | then["settings"], declared(now) | now["settings"])
-    reasons += [f"{name} is new" for name in now["settings"] if name not in then["settings"]]
+    reasons = differences(declared(then), declared(now))
+    old, new, defaults = then["settings"], now["settings"], experiment.defaults
+    for name in old | new:  # a setting that is left out has its default, or else None
+        was = old[name] if name in old else describe(defaults.get(name))
+        if still_describes(was, experiment.settings.get(name, defaults.get(name))):
+            continue
+        if name in old:
+            reasons += differences({name: was}, new)
+        else:
+            reasons.append(f"{name} is new, and is not at a default that the experiment declares")
     if reasons:
         raise _refusal(store, "; ".join(reasons))
 
@@ -118,6 +137,7 @@ def _spread(grid: Grid, points: list[int], count: int) -> list[int]:
 def _replay(
     store: Store,
     expected: Mapping[str, tuple[Run, Result]],
+    table: Table,
     workers: Workers,
     changes: list[str],
     progress: bool,
@@ -127,6 +147,7 @@ def _replay(
             mismatch: str | None = f"now fails with {outcome.message}"
         else:
             mismatch = _mismatch(expected[run.label][1], outcome)
+            table.expect(outcome.layout)
         if mismatch:
             raise _refusal(
                 store,
@@ -144,8 +165,8 @@ def _replay(
 
 def _mismatch(stored: Result, replayed: Result) -> str | None:
     then, now = stored.arrays(), replayed.arrays()
-    if then.keys() != now.keys():
-        return f"differs in returning {', '.join(sorted(then.keys() ^ now.keys()))}"
+    if gone := then.keys() - now.keys():
+        return f"no longer returns {', '.join(sorted(gone))}"
     for name, old in then.items():
         new = now[name]
         if old.shape != new.shape:

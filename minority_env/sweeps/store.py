@@ -65,16 +65,16 @@ class Store:
         with self.parsing():
             rows = self._database.execute("SELECT key, value FROM sweep").fetchall()
             header = {key: json.loads(value) for key, value in rows}
-            if not header and not self.first_runs():
+            if not header and not self.latest_runs():
                 return None
             for key, kind in _HEADER.items():
                 if not isinstance(header.get(key), kind):
                     raise TypeError(f"its {key} entry is missing or malformed")
         return header
 
-    def first_runs(self) -> dict[str, int]:
-        """The id of the first run stored for each point."""
-        return dict(self._database.execute("SELECT point, min(id) FROM runs GROUP BY point"))
+    def latest_runs(self) -> dict[str, int]:
+        """The id of the last run stored for each point, which has every measure added so far."""
+        return dict(self._database.execute("SELECT point, max(id) FROM runs GROUP BY point"))
 
     def runs(self, first: int = 0, last: int = 2**63 - 1) -> Iterator[tuple[str, int, Result]]:
         """The point, number and result of the runs with these ids."""

@@ -64,7 +64,8 @@ def sweep(
     """
     table = Table(Grid(grid, runs, seed))
     settings = _checked_settings(experiment, table.grid, {} if settings is None else settings)
-    pool = Workers(Experiment(experiment, settings), executor, workers)
+    bound = Experiment(experiment, settings)
+    pool = Workers(bound, executor, workers)
     replays = None if replays is None else checks.whole("replays", replays)
     header = {
         "experiment": name_of(experiment),
@@ -77,7 +78,7 @@ def sweep(
     with nullcontext() if store is None else writing(store) as opened:
         if opened is not None:
             header["fingerprint"] = fingerprint(experiment, settings)
-            opened.begin(resuming.resume(opened, header, table, pool, replays, progress))
+            opened.begin(resuming.resume(opened, header, bound, table, pool, replays, progress))
         Session(table, opened, _attrs(header)).complete(pool, progress)
     return table.dataset(_attrs(header))
 

@@ -171,7 +171,7 @@ def test_a_thorough_check_is_bounded(store, capsys):
 @pytest.mark.parametrize(
     ("changed", "cause"),
     [
-        (lambda seed: {"a": [1, 2], "b": 1}, "differs in returning b"),
+        (lambda seed: {"b": [1, 2]}, "no longer returns a"),
         (lambda seed: {"a": [1, 2, 3]}, r"the shape \(3,\) instead of \(2,\)"),
         (lambda seed: {"a": [1, 3]}, "gives another a"),
         (lambda seed: 1 / 0, "now fails with ZeroDivisionError"),

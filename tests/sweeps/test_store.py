@@ -7,7 +7,6 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -38,19 +37,6 @@ def assert_refused_untouched(path, cause):
     with pytest.raises(ValueError, match=cause):
         sweep(square, {"x": [1, 2]}, store=path)
     assert contents(path.parent) == before
-
-
-def test_a_store_of_format_1_opens_and_resumes(store):
-    """Releases have written files like this one. Never regenerate it."""
-    shutil.copy(Path(__file__).with_name("format_1.sqlite"), store)
-    data = mg.load_sweep(store)
-    np.testing.assert_array_equal(data.square, [[0.25, 0.25], [4, 4], [9, np.nan]])
-    assert data.x.values.tolist() == [0.5, 2, 3]
-    assert (data.digits.sel(place=0, run=0) == data.seed.sel(run=0) % 10).all()
-    assert (data.attrs["seed"], data.attrs["version"]) == (11, "0.1.0")
-    grid = {"x": [0.5, 2, 3]}
-    resumed = sweep(square, grid, runs=2, seed=11, store=store)
-    assert resumed.equals(sweep(square, grid, runs=2, seed=11))
 
 
 def test_the_documented_format_can_be_read_with_sqlite_alone(store):

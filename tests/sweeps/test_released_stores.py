@@ -1,0 +1,119 @@
+"""Stores that release 0.1.0 wrote keep opening and resuming. Never write them again."""
+
+import dataclasses
+import shutil
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+import xarray
+
+import minority_env as mg
+from minority_agents import Classical, CoinFlip, DiverseBias, QLearning
+from minority_env.cli import main
+
+sweep = partial(mg.sweep, progress=False)
+COMMAND = "sweep --n 31 --f-c 0,0.5,1 --payoff sign,linear --epsilon 0.02 --burn-in 200 --quiet"
+
+
+@pytest.fixture
+def released(store):
+    def copy(name):
+        shutil.copy(Path(__file__).with_name("released") / f"{name}.sqlite", store)
+        return mg.load_sweep(store)
+
+    return copy
+
+
+def crowd():
+    learners = QLearning(3, epsilon=[0.01, 0.02, 0.03])
+    return [Classical(12), learners, CoinFlip(2), DiverseBias(4, draws=3)]
+
+
+def play(memory, crowd, burn_in, seed):
+    sim = mg.Simulation(crowd, memory=memory, seed=seed)
+    sim.run(burn_in)
+    measures, trace = sim.run(2000).as_dict(), sim.record(4)._asdict()
+    return measures | {f"trace_{name}": values for name, values in trace.items()}
+
+
+def resume_script(experiment, store, runs=3, **settings):
+    settings = {"crowd": crowd(), "burn_in": 200} | settings
+    return sweep(experiment, {"memory": [2, 3]}, runs=runs, seed=5, settings=settings, store=store)
+
+
+def assert_extends(resumed, old, fresh):
+    """Two old runs keep their numbers and lack later measures. The third has everything."""
+    assert set(old.data_vars) <= set(resumed.data_vars) == set(fresh.data_vars)
+    for name, values in resumed.data_vars.items():
+        if name in old:
+            np.testing.assert_array_equal(values.sel(run=[0, 1]), old[name])
+            xarray.testing.assert_allclose(values, fresh[name], rtol=1e-12)
+        else:
+            assert values.sel(run=[0, 1]).isnull().all()
+            assert values.sel(run=2).equals(fresh[name].sel(run=2))
+
+
+def test_a_partial_store_opens_and_resumes(released, store):
+    def square(x, seed):
+        return {"square": x * x, "digits": ("place", [seed % 10, seed // 10 % 10])}
+
+    data = released("squares")
+    np.testing.assert_array_equal(data.square, [[0.25, 0.25], [4, 4], [9, np.nan]])
+    assert data.x.values.tolist() == [0.5, 2, 3]
+    assert (data.digits.sel(place=0, run=0) == data.seed.sel(run=0) % 10).all()
+    assert (data.attrs["seed"], data.attrs["version"]) == (11, "0.1.0")
+    grid = {"x": [0.5, 2, 3]}
+    resumed = sweep(square, grid, runs=2, seed=11, store=store)
+    assert resumed.equals(sweep(square, grid, runs=2, seed=11))
+
+
+def test_the_commands_store_is_shown_and_resumes(released, store, capsys):
+    old, fresh = released("command"), store.with_name("fresh.db")
+    assert old.attrs["finished_runs"] == 12
+    assert main(["show", str(store)]) == 0
+    for runs, path in (2, store), (3, store), (3, fresh):
+        flags = ["--rounds", "2000", "--runs", str(runs), "--store", str(path)]
+        assert main([*COMMAND.split(), *flags]) == 0, capsys.readouterr().err
+    assert_extends(mg.load_sweep(store), old, mg.load_sweep(fresh))
+
+
+def test_a_scripts_store_resumes(released, store):
+    old = released("script")
+    assert old.attrs["finished_runs"] == 4
+    assert_extends(resume_script(play, store), old, resume_script(play, None))
+
+
+def test_a_later_measure_is_nan_for_old_runs_and_is_then_checked_too(released, store):
+    def measuring(value):
+        return lambda **keywords: play(**keywords) | {"later": ("side", [value, 2])}
+
+    old = released("script")
+    assert resume_script(measuring(1), store, runs=2).later.isnull().all()
+    assert_extends(resume_script(measuring(1), store), old, resume_script(measuring(1), None))
+    with pytest.raises(ValueError, match="gives another later"):
+        resume_script(measuring(7), store, runs=4)
+
+
+def test_a_later_setting_is_accepted_only_at_its_default(released, store):
+    def with_tax(tax=0, **keywords):
+        return play(**keywords)
+
+    released("script")
+    with pytest.raises(ValueError, match="tax is new"):
+        resume_script(with_tax, store, tax=1)
+    assert resume_script(with_tax, store, tax=0).attrs["finished_runs"] == 6
+    assert resume_script(with_tax, store, runs=4).attrs["finished_runs"] == 8
+
+
+def test_a_policys_later_field_is_accepted_only_at_its_default(released, store):
+    later = dataclasses.make_dataclass(
+        "CoinFlip", [("mood", int, 0)], bases=(CoinFlip,), frozen=True
+    )
+    classical, learners, _, diverse = crowd()
+    released("script")
+    with pytest.raises(ValueError, match="different experiment: crowd"):
+        resume_script(play, store, crowd=[classical, learners, later(2, mood=1), diverse])
+    data = resume_script(play, store, crowd=[classical, learners, later(2), diverse])
+    assert data.attrs["finished_runs"] == 6
