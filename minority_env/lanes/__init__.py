@@ -1,7 +1,7 @@
 """Tools for rules that treat 64 agents at once, as the bundled policies do.
 
-A `Block` holds a number for each of 64 agents and takes `+`, `-`, `*`, `/` and comparisons. A `Word`
-holds a bit for each. The last block of a cohort is filled up with idle lanes, which the game
+A `Block` holds a number for each of 64 agents and takes `+`, `-`, `*`, `/` and comparisons. A
+`Word` holds a bit for each. The last block of a cohort is filled up with idle lanes, which the game
 ignores. Everything gives the same bits compiled and interpreted, on every machine.
 """
 
