@@ -58,6 +58,7 @@ __all__ = [
     "short_loop",
     "strips",
     "to_blocks",
+    "uniform",
     "unpack",
     "where",
     "word_at",
@@ -128,6 +129,16 @@ def bernoulli(weight: Block, total: Block, among: Word, rng: np.random.Generator
         picked |= undecided & bits(weight >= total)
         undecided &= ~picked & bits(weight > 0)
     return picked
+
+
+@compiled
+def uniform(otherwise: Block, among: Word, rng: np.random.Generator) -> Block:
+    """A float64 block with a new number from [0, 1) in each lane of `among`, one draw for each."""
+    left = np.uint64(among)
+    while left:
+        rest = left & (left - np.uint64(1))
+        otherwise, left = where(left ^ rest, rng.random(), otherwise), rest
+    return otherwise
 
 
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # the first has 32 bits

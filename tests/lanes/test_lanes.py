@@ -91,3 +91,15 @@ def test_word_at_reads_the_actions_of_a_block_and_nothing_past_them(n):
 def _fill_words(actions, words):
     for block in range(len(words)):
         words[block] = lanes.word_at(actions, block)
+
+
+def test_uniform_draws_once_for_each_lane_asked():
+    def fill(values, words, rng):
+        values[0] = lanes.uniform(values[0], words[0], rng)
+
+    asked = np.isin(np.arange(64), [0, 5, 63])
+    for call in fill, lambda *arguments: call_compiled(fill, *arguments):
+        values = lanes.to_blocks(np.full(64, 7.0))
+        call(values, lanes.pack(asked[None]), np.random.default_rng(0))
+        np.testing.assert_array_equal(values[0, asked], np.random.default_rng(0).random(3))
+        assert (values[0, ~asked] == 7).all()
