@@ -1,47 +1,62 @@
 """Fig. 2: the Binder cumulant, the density of volatility, and the transition point."""
 
-import math
+import functools
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from examples.dual_policy import plans
+from examples.dual_policy import plans, published, transition
 from examples.dual_policy.common import SHARE, mark_authors
 from examples.harness import Claim, Ensemble, Estimate, Report, all_of, main
 from minority_env import analysis, plots
 
 CLASSICAL = BELOW, AROUND, ABOVE = 217, 238, 250  # of 301, in the authors' densities
 # The authors' values at N = 301.
-BINDER = {0.698: 0.646, 0.757: -6.18, 0.774: -1.20, 0.791: 0.0215, 0.824: 0.571}
 DENSITY = {
     BELOW: {0.00303: 2030, 0.00311: 3530, 0.00328: 1520, 0.00345: 239},
     AROUND: {0.0804: 1.80, 0.312: 0.751, 0.545: 0.944, 0.854: 0.327},
     ABOVE: {0.462: 0.417, 0.977: 1.36, 1.29: 0.738},
 }
 DENSITY_COLORS = {BELOW: plots.SKY, AROUND: plots.PURPLE, ABOVE: plots.ORANGE}
-THRESHOLDS = 0.025, 0.1  # for the transition, and to show how much the choice matters
 LOW, HIGH = 0.02, 0.16  # these cut the range of psi into three equal parts, on a log scale
 LINEAR_PART = 0.23  # three of these centre on the peak, trough and peak of the authors' density
 
 
 def ensembles(scale: str) -> list[Ensemble]:
-    sizes = [plans.near_transition(scale, n) for n in plans.SIZES]
-    return sizes + [plans.distribution(scale, count, count == AROUND) for count in CLASSICAL]
+    return [
+        *(plans.near_transition(scale, n) for n in plans.SIZES),
+        *(plans.dip(scale, n) for n in plans.DIPS),
+        *(plans.distribution(scale, count, count == AROUND) for count in CLASSICAL),
+    ]
 
 
 def replicate(scale: str, *data: xr.Dataset) -> Report:
-    volatilities = [each.volatility for each in data]
-    by_size = dict(zip(plans.SIZES, volatilities, strict=False))
-    by_count = dict(zip(CLASSICAL, volatilities[len(by_size) :], strict=True))
-    figure, panels = plots.panels(2, 3, size=(3.6, 3.0))
-    draw_binder(panels[0], by_size)
-    for axes, (count, psi) in zip(panels[1:4], by_count.items(), strict=True):
+    volatilities = (each.volatility for each in data)
+    by_size, dips, by_count = (
+        {key: next(volatilities) for key in keys} for keys in (plans.SIZES, plans.DIPS, CLASSICAL)
+    )
+    many_runs = {n: [psi] for n, psi in dips.items()}
+    many_runs[plans.N].append(by_count[AROUND])
+    every_run = {
+        n: functools.reduce(xr.DataArray.combine_first, many_runs.get(n, []), psi)
+        for n, psi in by_size.items()
+    }
+    figure, panels = plots.panels(3, 3, size=(3.6, 3.0))
+    for axes, (n, psi) in zip(panels[:3], by_size.items(), strict=True):
+        draw_binder(axes, n, psi, many_runs.get(n, []))
+    for axes, (count, psi) in zip(panels[3:6], by_count.items(), strict=True):
         draw_density(axes, count, psi.to_numpy().ravel())
-    draw_log_densities(panels[4], by_count)
-    draw_transition(panels[5], by_size)
-    claims = [*binder_claims(by_size), *density_claims(by_count), transition_claim(by_size)]
+    draw_log_densities(panels[6], by_count)
+    points = transition.points(every_run)
+    transition.draw_shares(panels[7], every_run)
+    transition.draw_points(panels[8], points)
+    claims = [
+        *binder_claims(by_size[plans.N], dips),
+        *density_claims(by_count),
+        *transition.claims(points),
+    ]
     settled = plans.full_length(scale)
     return Report(figure, [each._replace(verdict=each.verdict.given(settled)) for each in claims])
 
@@ -53,24 +68,25 @@ def binder(psi: xr.DataArray) -> list[Estimate]:
     ]
 
 
-def transition(psi: xr.DataArray, threshold: float) -> Estimate:
-    try:
-        return Estimate(*analysis.transition_point(psi.f_c, psi, threshold))
-    except ValueError as reason:  # short or few runs may not reach one phase at each end
-        print(f"No transition point: {reason}")
-        return Estimate(math.nan, math.nan, math.nan)
-
-
-def draw_binder(axes: Axes, by_size: dict[int, xr.DataArray]) -> None:
-    for n, psi in by_size.items():
-        value, low, high = np.array([(u.value, u.low, u.high) for u in binder(psi)]).T
-        label = f"N = {n}, {psi.sizes['run']} runs"
-        (line,) = axes.plot(psi.f_c, value, marker="o", markersize=3, label=label)
-        axes.fill_between(psi.f_c, low, high, color=line.get_color(), alpha=0.15, linewidth=0)
+def draw_binder(axes: Axes, n: int, psi: xr.DataArray, many_runs: list[xr.DataArray]) -> None:
+    color = transition.SIZE_COLORS[n]
+    value, low, high = np.array([(u.value, u.low, u.high) for u in binder(psi)]).T
+    axes.plot(psi.f_c, value, color=color, linewidth=1, label=f"{psi.sizes['run']} runs")
+    axes.fill_between(psi.f_c, low, high, color=color, alpha=0.15, linewidth=0)
+    if many_runs:
+        many = xr.concat(many_runs, "f_c", join="inner")
+        value, low, high = np.array([(u.value, u.low, u.high) for u in binder(many)]).T
+        axes.vlines(many.f_c, low, high, color=color, zorder=3)
+        axes.plot(many.f_c, value, "o", color=color, zorder=3, label=f"{many.sizes['run']} runs")
+    if n in published.BINDER:
+        first, theirs = published.BINDER[n]
+        shares = (first + np.arange(len(theirs))) / n
+        style = {"marker": "D", "markersize": 2, "linewidth": 0.5, "color": plots.BLACK}
+        axes.plot(shares, theirs, label="Zhang et al.,\n300 runs", **style)
     plots.benchmark(axes, 2 / 3, None)
-    mark_authors(axes, BINDER, "Zhang et al.,\nN = 301, 300 runs")
-    axes.set(xlabel=SHARE, ylabel="Binder cumulant $U$, 95% band")
-    plots.legend(axes, loc="lower right", fontsize=7)
+    axes.set_yscale("symlog", linthresh=1)
+    axes.set(xlabel=SHARE, ylabel="Binder cumulant $U$, 95% interval", ylim=(-120, 1))
+    plots.legend(axes, loc="lower right", title=f"N = {n}", title_fontsize=9)
 
 
 def draw_density(axes: Axes, classical: int, psi: np.ndarray) -> None:
@@ -98,43 +114,40 @@ def draw_log_densities(axes: Axes, by_count: dict[int, xr.DataArray]) -> None:
     plots.legend(axes, loc="upper left", bbox_to_anchor=(0.22, 1))
 
 
-def draw_transition(axes: Axes, by_size: dict[int, xr.DataArray]) -> None:
-    for threshold, marker, color in zip(THRESHOLDS, "ox", (plots.BLACK, plots.PURPLE), strict=True):
-        found = [transition(psi, threshold) for psi in by_size.values()]
-        value, low, high = np.array([(each.value, each.low, each.high) for each in found]).T
-        style = {"marker": marker, "capsize": 3, "color": color, "linestyle": ""}
-        label = rf"$\psi$ passes {threshold}"
-        axes.errorbar(list(by_size), value, (value - low, high - value), label=label, **style)
-    plots.benchmark(axes, 0.73, "the paper's 0.73")
-    axes.set(xlabel="agents, $N$", ylabel="transition point, 95% interval", xticks=list(by_size))
-    plots.legend(axes)
-
-
-def binder_claims(by_size: dict[int, xr.DataArray]) -> list[Claim]:
-    # The depth grows with the number of runs, so the sizes are compared on equally many.
-    runs = min(psi.sizes["run"] for psi in by_size.values())
-    psi, shares = by_size[plans.N], by_size[plans.N].f_c.to_numpy()
-
-    def depth(samples: np.ndarray) -> np.ndarray:
-        return analysis.binder_cumulant(samples).min(-1)
-
-    dip = Estimate.bootstrap(depth, psi)
+def binder_claims(psi: xr.DataArray, dips: dict[int, xr.DataArray]) -> list[Claim]:
+    shares, runs = psi.f_c.to_numpy(), dips[plans.N].sizes["run"]
     place = Estimate.bootstrap(lambda x: shares[analysis.binder_cumulant(x).argmin(-1)], psi)
     first, *_, last = binder(psi)
-    smaller, larger = (Estimate.bootstrap(depth, by_size[n][:, :runs]) for n in plans.SIZES[1:])
+    least = {
+        n: Estimate.bootstrap(lambda x: analysis.binder_cumulant(x).min(-1), many)
+        for n, many in dips.items()
+    }
+    smaller, larger = least.values()
+    failed = {
+        f"share above {LOW} at {count} of {n}": Estimate.share(samples > LOW)
+        for n, many in dips.items()
+        for count, samples in zip(plans.DIPS[n], many, strict=True)
+    }
     return [
         Claim(
             "The Binder cumulant dips below 0 within 0.06 of f_c = 0.73, and recovers",
-            all_of(dip.below(0), place.near(0.73, 0.06), first.above(0), last.above(0)),
-            {"least U": dip, "f_c of the dip": place, "first U": first, "last U": last},
+            all_of(smaller.below(0), place.near(0.73, 0.06), first.above(0), last.above(0)),
+            {"f_c of the dip": place, "first U": first, "last U": last},
         ),
+        Claim.each(
+            "The dip passes -10 at both sizes, as the authors' -36 and -42 do",
+            {f"least U at N = {n}, on {runs} runs": depth for n, depth in least.items()},
+            high=-10,
+            settled=1 - runs / 3 < -10,  # the least that U can be
+        ),
+        Claim.each("Rare runs make the dip: under a tenth leave the low phase", failed, high=0.1),
         Claim(
             "The dip is deeper at N = 501 than at 301",
-            # A dip at the floor of 1 - runs / 3 tells of the ensemble, not of the game.
+            # A dip near its floor tells of the ensemble, not of the game.
             (larger - smaller)
             .below(0)
             .given(min(larger.value, smaller.value) > (1 - runs / 3) / 2),
-            {f"change in the least U, on {runs} runs": larger - smaller},
+            {"change in the least U": larger - smaller},
         ),
     ]
 
@@ -166,19 +179,6 @@ def two_peaks(psi: xr.DataArray, scale: str, edges: ArrayLike) -> Claim:
         f"high less middle share, {scale}": Estimate.mean(high - middle),
     }
     return Claim.each(f"There the density has two peaks on a {scale} scale", excess, low=0)
-
-
-def transition_claim(by_size: dict[int, xr.DataArray]) -> Claim:
-    found = {
-        (n, threshold): transition(psi, threshold)
-        for threshold in THRESHOLDS
-        for n, psi in by_size.items()
-    }
-    return Claim(
-        "The typical run's transition is within 0.02 of f_c = 0.73, at N = 301",
-        found[plans.N, THRESHOLDS[0]].near(0.73, 0.02),
-        {f"psi passes {level} at N = {n}": point for (n, level), point in found.items()},
-    )
 
 
 if __name__ == "__main__":

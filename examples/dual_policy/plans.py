@@ -15,6 +15,7 @@ N = 301
 SIZES = 151, 301, 501
 CASES = 0.15, 0.55, 0.7, 0.85  # the panels of Figs. 4 to 6, 8 and C.10
 ORDERED, DISORDERED = CASES[:-1], CASES[-1]
+DIPS = {301: (223, 226), 501: (370, 375)}  # classical agents at the authors' dip, and just past it
 
 _NEAR = 0.7, 0.721, 0.73, 0.74, 0.75, 0.76, 0.77, 0.78, 0.791, 0.81, 0.831, 0.86
 _WIDE = 0.62, 0.68, 0.72, 0.75, 0.77, 0.79, 0.81, 0.84, 0.88, 0.94
@@ -57,9 +58,15 @@ def near_transition(scale: str, n: int) -> Ensemble:
     return _ensemble(steady_state, scale, shares, runs, n)
 
 
+def dip(scale: str, n: int) -> Ensemble:
+    """Statistics of many runs where the Binder cumulant dips, since rare runs make the dip."""
+    shares = [count / n for count in DIPS[n]]
+    return _ensemble(steady_state, scale, shares, _at(scale, 5, 30, 300, 300), n)
+
+
 def distribution(scale: str, classical: int, coexisting: bool) -> Ensemble:
     """Statistics of many runs with this many classical agents. Two peaks take more to resolve."""
-    runs = _at(scale, 8, 30, 100, 300) if coexisting else _at(scale, 4, 8, 20, 300)
+    runs = _at(scale, 8, 30, 300, 300) if coexisting else _at(scale, 4, 8, 20, 300)
     return _ensemble(steady_state, scale, [classical / N], runs)
 
 
