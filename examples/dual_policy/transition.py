@@ -63,7 +63,8 @@ def draw_points(axes: Axes, found: Points) -> None:
         value, low, high = np.array(
             [(p.value, p.low, p.high) for p in (limit, *by_size.values())]
         ).T
-        axes.plot(x, limit.value + slope * x, line, color=plots.BLACK, linewidth=0.8)
+        ends = np.array([0, x.max()])
+        axes.plot(ends, limit.value + slope * ends, line, color=plots.BLACK, linewidth=0.8)
         axes.vlines(x, low, high, color=plots.BLACK, linewidth=1)
         axes.plot(x, value, marker, color=plots.BLACK, label=rf"$\psi$ passes {threshold}")
     plots.benchmark(axes, PAPERS_POINT, f"the paper's {PAPERS_POINT}")

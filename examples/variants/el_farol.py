@@ -3,12 +3,14 @@
 import numpy as np
 
 import minority_env as mg
-from examples.harness import Claim, Ensemble, Estimate, Report, main
+from examples.harness import Claim, Ensemble, Estimate, Report, all_of, main
 from minority_agents import Classical
 from minority_env import plots
 
 N, CAPACITY, MEMORY = 100, 60, 4
-PAYOFFS = ["linear", "sign"]
+ORDER_PARAMETERS = {"linear": "predictability", "sign": "winner_predictability"}
+PAYOFFS = list(ORDER_PARAMETERS)
+SHORT_MEMORY = 2
 # The memories, the runs, and the rounds of burn-in and of measuring.
 PLANS = {
     "tiny": ([2, 4, 8], 32, 4000),
@@ -28,10 +30,9 @@ def experiment(payoff, memory, rounds, seed):
     stats = sim.run(rounds)
     return {
         "attendance": stats.mean_attendance,
-        "volatility": stats.volatility,
         "pleasant": np.nansum(stats.win_probability * stats.state_probability),
-        # Exactly 60 earns no linear payoff, so no score moves, and that can last for ever.
-        "stuck": stats.volatility == 0,
+        "stopped": stats.variance == 0,
+        **{name: getattr(stats, name) for name in ORDER_PARAMETERS.values()},
     }
 
 
@@ -42,59 +43,70 @@ def ensembles(scale):
 
 
 def replicate(scale, data):
-    figure, (weeks, means, stuck) = plots.panels(1, 3, size=(3.9, 3.3))
+    figure, (weeks, means, *orders) = plots.panels(2, 2, size=(4.6, 3.1))
     for payoff in PAYOFFS:
         runs, label = data.sel(payoff=payoff), f"{payoff} payoff"
         first = bar(payoff, MEMORY, runs.seed.sel(memory=MEMORY, run=0).item())
         weeks.plot(first.record(150, actions=False).attendance, linewidth=0.8, label=label)
         plots.band(means, runs.attendance, label=label)
-        plots.band(stuck, runs.stuck.astype(float), label=label)
+        for axes, name in zip(orders, ORDER_PARAMETERS.values(), strict=True):
+            plots.band(axes, runs[name])
+            axes.set(xlabel="memory m", ylabel=name.replace("_", " "))
     for axes in weeks, means:
-        plots.benchmark(axes, CAPACITY, "capacity")
+        plots.benchmark(axes, CAPACITY + 0.5, "capacity + 1/2")
     plots.benchmark(means, N / 2).set_linestyle(":")
     weeks.set(xlabel="round", ylabel=f"attendance in one run, m = {MEMORY}")
     means.set(xlabel="memory m", ylabel="mean attendance")
-    stuck.set(xlabel="memory m", ylabel=f"share of runs stuck at exactly {CAPACITY}")
-    plots.legend(means, loc="center left")
+    plots.legend(means, loc="lower left", bbox_to_anchor=(0, 0.1))
+    return Report(figure, judge(data))
 
-    linear, sign = (data.sel(payoff=payoff, memory=MEMORY) for payoff in PAYOFFS)
+
+def judge(data):
+    usual, short = data.sel(memory=MEMORY), data.sel(memory=SHORT_MEMORY)
+    linear, sign = (usual.sel(payoff=payoff) for payoff in PAYOFFS)
     longest = data.sel(payoff="sign").isel(memory=-1)
     attendance = {
-        "linear": Estimate.mean(linear.attendance),
-        "sign": Estimate.mean(sign.attendance),
-        "long": Estimate.mean(longest.attendance),
+        f"mean attendance, {payoff}": Estimate.mean(usual.attendance.sel(payoff=payoff))
+        for payoff in PAYOFFS
     }
-    share_stuck = Estimate.share(linear.stuck)
-    claims = [
-        Claim(
-            f"Under the linear payoff the mean attendance is {CAPACITY}, within 0.2 (m = {MEMORY})",
-            attendance["linear"].near(CAPACITY, 0.2),
-            {"mean attendance, linear": attendance["linear"]},
+    long = Estimate.mean(longest.attendance)
+    stopped = Estimate.share(usual.stopped)
+    order = {
+        f"{name}, {payoff}": Estimate.mean(short[name].sel(payoff=payoff))
+        for name in ORDER_PARAMETERS.values()
+        for payoff in PAYOFFS
+    }
+    lower_under_its_payoff = [
+        (order[f"{name}, {own}"] - order[f"{name}, {other}"]).below(0)
+        for (own, name), other in zip(ORDER_PARAMETERS.items(), reversed(PAYOFFS), strict=True)
+    ]
+    return [
+        Claim.each(
+            f"The mean attendance is under the capacity, by less than 2 (m = {MEMORY})",
+            attendance,
+            low=CAPACITY - 2,
+            high=CAPACITY,
         ),
         Claim(
-            f"That is largely because most runs stop at exactly {CAPACITY}, which pays nobody",
-            share_stuck.above(0.5),
+            "The attendance keeps changing, in nine runs of ten or more",
+            stopped.below(0.1),
             {
-                "share of runs stuck": share_stuck,
-                "share of runs stuck, sign": Estimate.share(sign.stuck),
-            },
-        ),
-        Claim(
-            f"Under the sign payoff it never stops, and averages up to 2 less (m = {MEMORY})",
-            attendance["sign"].between(CAPACITY - 2, CAPACITY),
-            {
-                "mean attendance, sign": attendance["sign"],
+                "share of runs that stop": stopped,
+                "share of pleasant rounds, linear": Estimate.mean(linear.pleasant),
                 "share of pleasant rounds, sign": Estimate.mean(sign.pleasant),
-                "volatility, sign": Estimate.mean(sign.volatility),
             },
+        ),
+        Claim(
+            f"Each order parameter is lower under its own payoff (m = {SHORT_MEMORY})",
+            all_of(*lower_under_its_payoff),
+            order,
         ),
         Claim(
             f"With a longer memory (m = {longest.memory.item()}) it falls further short",
-            (attendance["long"] - attendance["sign"]).below(0),
-            {"mean attendance, long memory": attendance["long"]},
+            (long - attendance["mean attendance, sign"]).below(0),
+            {"mean attendance, long memory": long},
         ),
     ]
-    return Report(figure, claims)
 
 
 if __name__ == "__main__":

@@ -3,9 +3,9 @@
 import numpy as np
 
 from examples.harness import Claim, Ensemble, Estimate, Report, all_of, main
-from examples.variants.steady_state import LABELS, measure, textbook_game, volatility
+from examples.variants.steady_state import LABELS, exact, measure, textbook_game
 from minority_agents import Classical
-from minority_env import plots, theory
+from minority_env import plots
 
 VISITS = np.unique(np.geomspace(1, 500, 24).astype(int))  # to each state, when burn-in is sampled
 # The memory, with 2 ** memory + 1 agents so that alpha is about 1; the impacts; and the runs.
@@ -32,7 +32,7 @@ def regretful_share(cohort):
 def experiment(impact, memory, seed):
     states = 2**memory
     sim = textbook_game(Classical(states + 1, impact=impact), memory, seed)
-    approach = [volatility(sim.run(visits * states)) for visits in np.diff(VISITS, prepend=0)]
+    approach = [sim.run(visits * states).waste for visits in np.diff(VISITS, prepend=0)]
     return measure(sim, VISITS[-1] * states) | {
         "approach": ("visits", approach),
         "regretful": regretful_share(sim.cohorts[0]),
@@ -51,16 +51,16 @@ def ensembles(scale):
 def replicate(scale, data):
     data = data.assign_coords(visits=VISITS)
     states = 2 ** PLANS[scale][0]
-    naive = theory.replica_solution(states / (states + 1))
+    naive = exact(states / (states + 1))["waste"]
     figure, (time, variances, agents) = plots.panels(1, 3, size=(3.9, 3.3))
     for impact in sorted({0, 0.25, 1} & {*data.impact.values}):
         plots.band(time, data.approach.sel(impact=impact), label=rf"$\eta$ = {impact:g}")
-    plots.benchmark(time, naive.volatility, r"replica solution, $\eta$ = 0")
-    time.set(xscale="log", xlabel="rounds / $2^m$", ylabel=LABELS["volatility"])
-    for name in "volatility", "predictability":
-        plots.band(variances, data[name], label=LABELS[name])
-    plots.band(agents, data.frozen_fraction, label="frozen")
-    plots.band(agents, data.regretful, label="would gain by switching")
+    plots.benchmark(time, naive, r"replica solution, $\eta$ = 0")
+    time.set(xscale="log", xlabel="rounds / $2^m$", ylabel=LABELS["waste"])
+    for name, color in ("waste", plots.BLACK), ("predictability", plots.PURPLE):
+        plots.band(variances, data[name], label=LABELS[name], color=color)
+    plots.band(agents, data.frozen_fraction, label="frozen", color=plots.ORANGE)
+    plots.band(agents, data.regretful, label="would gain by switching", color=plots.SKY)
     variances.set(xlabel=r"market impact $\eta$", ylabel="steady state")
     agents.set(xlabel=r"market impact $\eta$", ylabel="share of agents")
     for axes in time, variances, agents:
@@ -68,8 +68,8 @@ def replicate(scale, data):
 
     without, full = data.sel(impact=0), data.sel(impact=1)
     regretful, frozen = Estimate.mean(full.regretful), Estimate.mean(full.frozen_fraction)
-    unexplained = Estimate.mean(1 - full.predictability / full.volatility)
-    before, after = Estimate.mean(without.volatility), Estimate.mean(full.volatility)
+    unexplained = Estimate.mean(1 - full.predictability / full.waste)
+    before, after = Estimate.mean(without.waste), Estimate.mean(full.waste)
     claims = [
         Claim(
             "At eta = 1 play is all but a Nash equilibrium: under 3% of agents switch or should",
@@ -81,14 +81,14 @@ def replicate(scale, data):
             },
         ),
         Claim(
-            "The state then explains the attendance: predictability is within 5% of volatility",
+            "The state then explains the attendance: predictability is within 5% of waste",
             unexplained.below(0.05),
             {"predictability": Estimate.mean(full.predictability), "unexplained": unexplained},
         ),
         Claim(
-            "The volatility is lower than without market impact",
+            "The waste is lower than without market impact",
             (after - before).below(0),
-            {"volatility": after, "volatility, eta = 0": before},
+            {"waste": after, "waste, eta = 0": before},
         ),
     ]
     return Report(figure, claims)

@@ -1,9 +1,9 @@
-"""The phase diagram: volatility, predictability and frozen fraction against alpha = 2^m / N."""
+"""The phase diagram: predictability, waste and frozen fraction against alpha = 2^m / N."""
 
 import numpy as np
 
 from examples.harness import Claim, Ensemble, Estimate, Report, all_of, main
-from examples.variants.steady_state import LABELS, measure, textbook_game
+from examples.variants.steady_state import LABELS, exact, measure, textbook_game
 from minority_agents import Classical
 from minority_env import plots, theory
 
@@ -49,34 +49,35 @@ def replicate(scale, *data):
     for axes, (name, label) in zip(panels, LABELS.items(), strict=True):
         for n, game in games.items():
             plots.band(axes, game[name], label=f"N = {n}", linewidth=0.5)
-        exact = getattr(theory.replica_solution(alpha), name)
-        axes.plot(alpha, exact, color=plots.BLACK, linewidth=1.2, label="replica solution")
+        axes.plot(
+            alpha, exact(alpha)[name], color=plots.BLACK, linewidth=1.2, label="replica solution"
+        )
         axes.axvline(critical, color=plots.GREY, linestyle=":", label=r"$\alpha_c$")
         axes.set(xscale="log", xlabel=r"$\alpha = 2^m/N$", ylabel=label)
-    plots.benchmark(panels[0])
-    panels[0].annotate("coin flipping", (1, 0.27), color=plots.GREY, fontsize=8)
-    panels[0].set(yscale="log")
-    plots.legend(panels[1], loc="upper left")
+    plots.benchmark(panels[1])
+    panels[1].annotate("coin flipping", (1, 0.27), color=plots.GREY, fontsize=8)
+    panels[1].set(yscale="log")
+    plots.legend(panels[0], loc="upper left")
     return Report(figure, judge(games))
 
 
 def judge(games):
     largest = games[max(games)]
     above = largest.sel(alpha=slice(0.45, None))
-    exact = theory.replica_solution(above.alpha)._asdict()
+    solution = exact(above.alpha)
     ratios = {
-        f"{name} / theory": Estimate.mean(above[name].mean("alpha") / exact[name].mean())
+        f"{name} / theory": Estimate.mean(above[name].mean("alpha") / solution[name].mean())
         for name in LABELS
     }
     # Sizes 2^j + 1 meet at nearly the same alphas.
-    small, large = games[min(games)].volatility, largest.volatility
+    small, large = games[min(games)].waste, largest.waste
     gaps = np.log(small / large.sel(alpha=small.alpha, method="nearest").values)
     collapse = Estimate.mean(gaps)
     below = largest.sel(alpha=slice(None, 0.2))
-    explained = Estimate.mean(below.predictability / below.volatility)
-    herding = Estimate.mean(below.volatility.isel(alpha=0))
+    explained = Estimate.mean(below.predictability / below.waste)
+    herding = Estimate.mean(below.waste.isel(alpha=0))
     dip = {
-        f"volatility at alpha = {alpha}": Estimate.mean(large.sel(alpha=alpha, method="nearest"))
+        f"waste at alpha = {alpha}": Estimate.mean(large.sel(alpha=alpha, method="nearest"))
         for alpha in (0.25, 0.5, 1)
     }
     left, lowest, right = dip.values()
@@ -88,17 +89,17 @@ def judge(games):
             high=1.1,
         ),
         Claim(
-            f"N = {min(games)} and {max(games)} share one volatility curve, within 10% on average",
+            f"N = {min(games)} and {max(games)} share one waste curve, within 10% on average",
             collapse.near(0, 0.1),
             {"mean log ratio": collapse},
         ),
         Claim(
             "Well below alpha_c nothing is predictable, and herds do worse than coin flipping",
             all_of(explained.near(0, 0.01), herding.above(0.25)),
-            {"predictability / volatility": explained, "volatility at the least alpha": herding},
+            {"predictability / waste": explained, "waste at the least alpha": herding},
         ),
         Claim(
-            f"The volatility is least near alpha_c = {theory.critical_alpha():.4f}",
+            f"The waste is least near alpha_c = {theory.critical_alpha():.4f}",
             all_of((left - lowest).above(0), (right - lowest).above(0)),
             dip,
         ),

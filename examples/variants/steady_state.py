@@ -3,11 +3,11 @@
 import copy
 
 import minority_env as mg
-from minority_env import analysis
+from minority_env import analysis, theory
 
 LABELS = {
-    "volatility": r"volatility $\sigma^2/N$",
     "predictability": "predictability $H/N$",
+    "waste": r"waste $\sigma^2/N$",
     "frozen_fraction": r"frozen fraction $\phi$",
 }
 
@@ -16,17 +16,18 @@ def textbook_game(policy, memory, seed):
     return mg.Simulation(policy, memory=memory, payoff="linear", history="random", seed=seed)
 
 
-def volatility(stats):
-    """About n / 2, as the theory has it. `stats.volatility` is about n // 2."""
-    return stats.variance + (stats.mean_attendance - stats.game.threshold) ** 2 / stats.game.n
+def exact(alpha):
+    """The replica solution, by the names in `LABELS`. Its volatility is our waste."""
+    solution = theory.replica_solution(alpha)
+    return {"waste": solution.volatility} | solution._asdict()
 
 
 def measure(sim, rounds):
-    """Play `rounds` rounds, and return the measures of `theory.replica_solution` over them."""
+    """Play `rounds` rounds, and return the measures of `exact` over them."""
     frozen = analysis.frozen_fraction(analysis.traces(copy.copy(sim), rounds))
     stats = sim.run(rounds)
     return {
-        "volatility": volatility(stats),
+        "waste": stats.waste,
         "predictability": stats.predictability,
         "frozen_fraction": frozen,
     }

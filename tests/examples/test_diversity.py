@@ -1,4 +1,4 @@
-"""The diversity paper's scripts at a tiny size, against an independent simulation's values."""
+"""The diversity paper's scripts at a tiny size, against this project's second implementation."""
 
 import numpy as np
 import pytest
@@ -6,6 +6,7 @@ import pytest
 from examples import harness
 from examples.diversity import fig1, fig2, fig3
 from examples.diversity.games import game, preferences, score_path
+from intervals import agrees
 
 
 @pytest.fixture(scope="module")
@@ -19,22 +20,19 @@ def measured(script, out):
     return report.measured
 
 
-def meets(estimate, expected):
-    """Within about four standard errors: twice the reach of the 95% interval."""
-    return abs(estimate.value - expected) < estimate.high - estimate.low
-
-
+@pytest.mark.slow
 def test_fig1(out):
     values = measured("fig1", out)
-    assert meets(values["game / scaling law, N = 2047"], 0.0551185 / 0.0464202)
-    assert meets(values["game / Eq. 8, N = 2047"], 0.000950648 / 0.000938711)
-    assert meets(values["game / many waits, N = 2047"], 1)
-    assert meets(values["N x variance, N = 127"], 0.00340193 * 127)
+    assert agrees(values["game / scaling law, N = 2047"], 0.0551185 / 0.0464202, precision=0.15)
+    assert agrees(values["game / Eq. 8, N = 2047"], 0.000950648 / 0.000938711, precision=0.25)
+    assert agrees(values["game / many waits, N = 2047"], 1, precision=0.15)
+    assert agrees(values["N x variance, N = 127"], 0.00340193 * 127, precision=0.2)
     assert values["game / one wait, N = 127"].low > 1
     assert values["share of period 4"].value > 0.98
     assert values["samples left out for want of a cycle"] == 0
 
 
+@pytest.mark.slow
 def test_fig1_counts_the_samples_that_never_cycle(monkeypatch, tmp_path):
     monkeypatch.setitem(fig1.PLANS, "tiny", ((127,), 4, 16))
     monkeypatch.setattr(fig1, "game", lambda n, draws, seed: game(3, min(draws, 1023), seed))
@@ -43,6 +41,7 @@ def test_fig1_counts_the_samples_that_never_cycle(monkeypatch, tmp_path):
     assert np.isfinite(values["N x variance, N = 127"].value)
 
 
+@pytest.mark.slow
 def test_fig2(out):
     values = measured("fig2", out)
     for rho, arm, corner in (16, 0.385, 0.115), (65568, 0.44, 0.06):
@@ -50,10 +49,11 @@ def test_fig2(out):
             samples = fig2.PLANS["tiny"][1]
             error = np.sqrt(expected * (1 - expected) / samples)
             assert values[f"{way}, rho = {rho}"].value == pytest.approx(expected, abs=4 * error)
-    assert meets(values["agents at -1"], 0.594)
-    assert meets(values["agents at its neighbours"], 0.10)
+    assert agrees(values["agents at -1"], 0.594, precision=0.2)
+    assert agrees(values["agents at its neighbours"], 0.10, precision=0.3)
 
 
+@pytest.mark.slow
 def test_fig3(out):
     values, samples = measured("fig3", out), fig3.SAMPLES["tiny"]
     for name, share in ("one fickle agent", 0.088), ("two fickle agents", 0.911):
@@ -62,6 +62,7 @@ def test_fig3(out):
     assert values["share of lone agents who do"].value == 1
 
 
+@pytest.mark.slow
 def test_mixed_population(out):
     values = measured("mixed", out)
     assert values["jump, rho = 0"].value > 10 * values["jump, rho = 1"].value > 10

@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 
 from examples import harness
-from examples.dual_policy import plans
-from examples.harness import Verdict
+from examples.dual_policy import plans, published, transition
+from examples.harness import Estimate, Verdict
+from intervals import agrees
 
 PANELS = {
     "fig1": 4,
-    "fig2": 6,
+    "fig2": 9,
     "fig3": 4,
     "fig4": 4,
     "fig5": 4,
@@ -22,14 +23,9 @@ PANELS = {
 }
 
 
-def agrees(estimate, published):
-    """The published value lies in the 95% interval, widened by half again."""
-    return abs(estimate.value - published) < 0.75 * (estimate.high - estimate.low)
-
-
 def check_fig1(measured):
-    assert agrees(measured["psi at 0"], 0.00952)
-    assert agrees(measured["psi at 0.9"], 1.57)
+    assert agrees(measured["psi at 0"], 0.00952, precision=0.12)
+    assert agrees(measured["psi at 0.9"], 1.57, precision=0.2)
     assert measured["psi at 0.6"].high < measured["psi at 0"].low
     assert 0.5 < measured["f_c at the minimum"].value < 0.8
     assert measured["decades"].low > 1
@@ -46,7 +42,7 @@ def check_fig2(measured):
 
 
 def check_fig3(measured):
-    assert agrees(measured["r at 0.5"], -0.998)
+    assert agrees(measured["r at 0.5"], -0.998, precision=0.005)
     assert measured["r at 0.5"].high < -0.95
     assert measured["largest difference"].value < 1e-9
     assert measured["share left over at 0.5"].high < 0.5
@@ -90,15 +86,41 @@ def check_figc10(measured):
     assert measured["least synchronization at 0.55"].near(0.5, 0.1) is Verdict.HOLDS
 
 
-def test_every_script_draws_its_panels_and_measures_the_effects(tmp_path):
-    reports = harness.run("examples.dual_policy", "tiny", tmp_path)
-    assert reports.keys() == PANELS.keys()
-    for name, report in reports.items():
-        panels = [axes for axes in report.figure.axes if axes.get_label() != "<colorbar>"]
-        assert len(panels) == PANELS[name]
-        assert all(axes.has_data() for axes in panels)
-        globals()[f"check_{name}"](report.measured)
-    assert {claim.verdict for claim in reports["fig2"].claims} == {Verdict.UNDECIDED}
+@pytest.fixture(scope="module")
+def out(tmp_path_factory):
+    """One folder, so that the figures share their runs."""
+    return tmp_path_factory.mktemp("results")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", PANELS)
+def test_a_script_draws_its_panels_and_measures_its_effects(name, out):
+    report = harness.run(f"examples.dual_policy.{name}", "tiny", out)[name]
+    panels = [axes for axes in report.figure.axes if axes.get_label() != "<colorbar>"]
+    assert len(panels) == PANELS[name]
+    assert all(axes.has_data() for axes in panels)
+    globals()[f"check_{name}"](report.measured)
+    if name == "fig2":  # its burn-in is too short for any verdict
+        assert {claim.verdict for claim in report.claims} == {Verdict.UNDECIDED}
+
+
+def test_every_script_is_checked():
+    scripts = harness.scripts.scripts_in("examples.dual_policy")
+    assert {script.__name__.rpartition(".")[2] for script in scripts} == PANELS.keys()
+
+
+def test_the_limit_of_two_sizes_solved_by_hand():
+    # With N and 2N, a shift as 1 / N gives the limit 2 f(2N) - f(N).
+    found = {100: Estimate(0.8, 0.77, 0.83), 200: Estimate(0.78, 0.76, 0.8)}
+    limit, slope = transition.extrapolate(found, 1)
+    assert (limit.low, limit.value, limit.high, slope) == pytest.approx((0.71, 0.76, 0.81, 4))
+
+
+def test_the_standard_scale_has_the_authors_runs_at_their_dips():
+    for n, (first, cumulants) in published.BINDER.items():
+        dip = plans.dip("standard", n)
+        assert (first + np.argmin(cumulants)) / n in dip.grid["f_c"]
+        assert (dip.runs, dip.settings["burn_in"]) == (300, 20_000_000)
 
 
 def test_the_paper_scale_has_the_papers_ensembles():

@@ -7,6 +7,7 @@ import pytest
 
 from examples import harness
 from examples.variants.market_impact import regretful_share
+from intervals import agrees
 
 
 def measured(script, out):
@@ -15,30 +16,35 @@ def measured(script, out):
     return report.measured
 
 
+@pytest.mark.slow
 def test_phase_diagram(tmp_path):
     values = measured("phase_diagram", tmp_path)
-    for name in "volatility", "predictability", "frozen_fraction":
-        ratio = values[f"{name} / theory"]
-        assert abs(ratio.value - 1) < ratio.high - ratio.low
-    assert values["volatility at the least alpha"].low > 0.25
-    assert values["volatility at alpha = 0.5"].high < values["volatility at alpha = 1"].low
-    assert abs(values["predictability / volatility"].value) < 0.01
+    for name in "waste", "predictability", "frozen_fraction":
+        assert agrees(values[f"{name} / theory"], 1, precision=0.12)
+    assert values["waste at the least alpha"].low > 0.25
+    assert values["waste at alpha = 0.5"].high < values["waste at alpha = 1"].low
+    assert abs(values["predictability / waste"].value) < 0.01
 
 
+@pytest.mark.slow
 def test_el_farol(tmp_path):
     values = measured("el_farol", tmp_path)
-    assert values["mean attendance, linear"].value == pytest.approx(60, abs=0.1)
-    assert values["share of runs stuck"].value > 0.5
-    assert values["share of runs stuck, sign"].value == 0
+    # The means are those of this project's second implementation.
+    assert agrees(values["mean attendance, linear"], 59.57, precision=0.004)
+    assert agrees(values["mean attendance, sign"], 59.07, precision=0.004)
+    assert values["share of runs that stop"].value == 0
+    assert values["predictability, linear"].high < values["predictability, sign"].low
+    assert values["winner_predictability, sign"].high < values["winner_predictability, linear"].low
     assert 50 < values["mean attendance, long memory"].value < values["mean attendance, sign"].low
     assert values["mean attendance, sign"].high < 60
 
 
+@pytest.mark.slow
 def test_market_impact(tmp_path):
     values = measured("market_impact", tmp_path)
     assert values["frozen fraction"].value > 0.95
     assert values["would gain by switching"].high < values["would gain by switching, eta = 0"].low
-    assert values["volatility"].value < values["volatility, eta = 0"].value
+    assert values["waste"].value < values["waste, eta = 0"].value
 
 
 def test_regret_in_a_game_solved_by_hand():

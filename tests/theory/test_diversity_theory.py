@@ -98,21 +98,23 @@ def test_limits():
     assert theory.one_wait_variance(N, 1e18) * N == pytest.approx(0.3375)
 
 
+@pytest.mark.slow
 def test_many_waits_tends_to_the_papers_simulated_limit():
-    # An independent Monte Carlo of the same model gave 0.429(2) here, and the paper's game 0.43.
+    # This project's second implementation gave 0.429(2) here, and the paper's game 0.43.
     mean, error = theory.many_waits_variance(N, diversity_at(0.002), samples=2048)
     assert abs(mean * N - 0.429) < 4 * math.hypot(error * N, 0.002)
 
 
 @pytest.mark.parametrize("diversity", [0.01, 1])
+@pytest.mark.slow
 def test_many_waits_tends_to_the_scaling_law(diversity):
     mean, error = theory.many_waits_variance(10**8 - 1, diversity, samples=20_000)
     assert abs(mean - theory.scaling_variance(diversity)) < 4 * error < 0.02 * mean
 
 
-def test_many_waits_meets_an_independent_simulation_of_the_game():
+def test_many_waits_meets_the_second_implementation_of_the_game():
     mean, error = theory.many_waits_variance(2047, (2**23 - 1) / 2047, samples=8192)
-    assert abs(mean - 0.0003611) < 4 * math.hypot(error, 0.0000031)
+    assert abs(mean - 0.0003611) < 4 * math.hypot(error, 0.0000031) < 0.1 * mean
 
 
 def test_many_waits_follows_its_seed():
@@ -156,6 +158,7 @@ def test_other_bad_settings_are_refused():
         theory.many_waits_variance(N, 1, samples=1)
 
 
+@pytest.mark.slow
 def test_a_large_game_follows_the_scaling_law_at_memory_two():
     policy = DiverseBias(65_535, diversity=0.25)
     sims = (mg.Simulation(policy, memory=2, seed=seed) for seed in range(300))
@@ -164,4 +167,5 @@ def test_a_large_game_follows_the_scaling_law_at_memory_two():
     # Kinetic sampling adds a fraction of about 7 / Delta, here 1.7%.
     allowed = 4 * error + 7 / theory.step_size(policy.n, 0.25) * variances.mean()
     assert abs(variances.mean() - theory.scaling_variance(0.25, memory=2)) < allowed
+    assert allowed < 0.25 * variances.mean()
     assert variances.mean() - theory.scaling_variance(0.25, memory=1) > 4 * error
