@@ -1,8 +1,6 @@
 """Plots fit for a paper. They are plain `Figure` objects: no pyplot, no global settings."""
 
-import io
 from os import PathLike
-from pathlib import Path
 from string import ascii_lowercase
 from typing import TYPE_CHECKING, Any
 
@@ -10,9 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from PIL import Image
 
 from minority_env import checks
+from minority_env._averages import mean_and_error as mean_and_error
 
 if TYPE_CHECKING:
     from xarray import DataArray
@@ -45,14 +43,6 @@ def panels(
         for letter, axes in zip(ascii_lowercase, grid, strict=False):
             axes.set_title(f"({letter})", loc="left", fontsize=10, fontweight="bold")
     return figure, grid
-
-
-def mean_and_error(values: "DataArray") -> tuple["DataArray", "DataArray"]:
-    """The mean over `run` and its standard error, leaving out NaN. One run has no error: NaN."""
-    count = values.count("run")
-    mean = values.sum("run") / count.where(count > 0)
-    squares = ((values - mean) ** 2).sum("run")
-    return mean, (squares / (count * (count - 1)).where(count > 1)) ** 0.5
 
 
 def band(axes: Axes, values: "DataArray", *, errors: float = 1.0, **line: Any) -> Line2D:
@@ -93,11 +83,5 @@ def legend(axes: Axes, **placement: Any) -> None:
 
 
 def save(figure: Figure, path: str | PathLike[str], *, dpi: int = 150) -> None:
-    """Write the format that the suffix names. A PNG gets a palette, which makes it far smaller."""
-    if Path(path).suffix.lower() != ".png":
-        figure.savefig(path, dpi=dpi)
-        return
-    full_color = io.BytesIO()
-    figure.savefig(full_color, format="png", dpi=dpi)
-    with Image.open(full_color) as image:
-        image.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(path, optimize=True)
+    """Write the format that the suffix names."""
+    figure.savefig(path, dpi=dpi)

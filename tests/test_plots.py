@@ -2,7 +2,6 @@ import matplotlib
 import numpy as np
 import pytest
 import xarray as xr
-from PIL import Image
 
 from minority_env import plots
 
@@ -42,16 +41,11 @@ def test_panels_are_lettered_and_no_global_setting_changes():
     assert dict.copy(matplotlib.rcParams) == before
 
 
-def test_a_png_is_small_and_keeps_its_colours(tmp_path):
+def test_the_suffix_names_the_format(tmp_path):
     figure, (axes,) = plots.panels()
     plots.band(axes, runs(np.random.default_rng(0).random((20, 3)), range(20)), label="ours")
     assert plots.benchmark(axes).get_ydata() == [0.25, 0.25]
     plots.legend(axes)
-    plots.save(figure, tmp_path / "small.png")
-    figure.savefig(tmp_path / "full.png", dpi=150)
-    small, full = (tmp_path / "small.png", tmp_path / "full.png")
-    assert small.stat().st_size < full.stat().st_size / 2
-    pixels = [np.asarray(Image.open(path).convert("RGB"), int) for path in (small, full)]
-    assert np.abs(pixels[0] - pixels[1]).max() < 16
-    plots.save(figure, tmp_path / "vector.pdf")
-    assert (tmp_path / "vector.pdf").read_bytes().startswith(b"%PDF")
+    for name, start in ("picture.PNG", b"\x89PNG"), ("vector.pdf", b"%PDF"):
+        plots.save(figure, tmp_path / name)
+        assert (tmp_path / name).read_bytes().startswith(start)

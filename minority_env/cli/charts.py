@@ -1,112 +1,156 @@
-"""What the command draws. It is imported only to draw, because matplotlib loads slowly."""
+"""What the command draws. It is imported only to draw, because matplotlib loads slowly.
 
-import json
+A colour means the same in every panel, and one legend, below the panels, explains them all.
+"""
+
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from minority_env import plots
-from minority_env.cli import reports
+from minority_env import plots, theory
+from minority_env.cli import datasets, files, reports
 from minority_env.engine.simulation import Simulation
 from minority_env.game.statistics import Statistics
 
 if TYPE_CHECKING:
     from xarray import DataArray, Dataset
 
+Item = TypeVar("Item")
+
 MOST_LINES = 64
 
+_MOST_NAMED = 8
 _TRACE_ROUNDS = 100
 _LOG_SPAN = 30  # positive values that span more than this factor get a logarithmic axis
+_AXIS_LABELS = {"f_c": "$f_c$", datasets.STATES_PER_AGENT: r"$\alpha = 2^m / N$"}
 
 
-def draw_run(sim: Simulation, stats: Statistics, names: Sequence[str], path: Path) -> None:
-    """The next rounds' attendance, in all and by cohort, and the volatilities measured."""
+def save(figure: Figure, path: Path) -> None:
+    with files.replacing(path) as draft:
+        plots.save(figure, draft)
+
+
+def of_run(sim: Simulation, stats: Statistics, names: Sequence[str]) -> Figure:
+    """The next rounds' attendance, in all and by cohort, and the variances measured."""
     trace, game = sim.record(_TRACE_ROUNDS, actions=False), sim.game
-    figure, (total, by_cohort, bars) = plots.panels(1, 3)
+    figure, (total, by_cohort, bars) = plots.panels(1, 3, size=(4.2, 3.5))
     spread = math.sqrt(game.n) / 2
     chance = game.n / 2 - spread, game.n / 2 + spread
-    total.axhspan(*chance, color=plots.GREY, alpha=0.2, lw=0, label="coin flipping, \u00b11 s.d.")
+    total.axhspan(*chance, color=plots.GREY, alpha=0.3, lw=0, label="coin flipping, \u00b11 s.d.")
     total.plot(trace.attendance, color=plots.BLACK, linewidth=1, label="everyone")
-    plots.benchmark(total, game.capacity, "capacity")
-    labels, colors = ["coin flipping", "everyone"], [plots.GREY, plots.BLACK]
-    heights = [reports.coin_flipping(game)["volatility"], stats.volatility]
-    for cohort, name in enumerate(names):
-        if sim.policies[cohort].n:
-            labels.append(f"{_label(name)} ({sim.policies[cohort].n:,})")
-            heights.append(stats.cohort_volatility[cohort])
-            (line,) = by_cohort.plot(trace.cohort_attendance[:, cohort], lw=1, label=labels[-1])
-            colors.append(str(line.get_color()))
+    total.axhline(game.capacity, color=plots.BLACK, linestyle=":", linewidth=1, label="capacity")
+    seated = [cohort for cohort, policy in enumerate(sim.policies) if policy.n]
+    labels = [f"{_label(names[cohort])} ({sim.policies[cohort].n:,})" for cohort in seated]
+    colors = _colors(len(seated))
+    for cohort, label, color in zip(seated, labels, colors, strict=True):
+        by_cohort.plot(trace.cohort_attendance[:, cohort], lw=1, color=color, label=label)
     for axes in total, by_cohort:
         axes.set(xlabel="round after the measurement", ylabel="attendance")
-        low, high = axes.get_ylim()
-        axes.set_ylim(low, high + (high - low) / 4)  # room for the legend
-        plots.legend(axes, loc="upper right", ncols=2)
-    places = range(len(labels))
-    bars.bar_label(bars.barh(places, heights, 0.6, color=colors), fmt="%.3g", padding=3)
-    bars.set(xlabel="volatility", yticks=places, yticklabels=labels)
+    heights = theory.coin_flip(game)["variance"], stats.variance, *stats.cohort_volatility[seated]
+    places = range(len(heights))
+    drawn = bars.barh(places, heights, 0.6, color=[(plots.GREY, 0.3), plots.BLACK, *colors])
+    bars.bar_label(drawn, fmt="%.3g", padding=3)
+    bars.set(yticks=places, yticklabels=["coin flipping", "everyone", *labels])
+    bars.set_xlabel("variance of attendance, per agent")
     bars.invert_yaxis()
     bars.margins(x=0.2)
-    plots.save(figure, path)
+    _add_legend(figure)
+    return figure
 
 
-def draw_sweep(data: "Dataset", measures: Sequence[str], against: str | None, path: Path) -> None:
+def of_sweep(data: "Dataset", measures: Sequence[str], against: str | None) -> Figure:
     """A panel for each measure, with a line for each combination of its other axes."""
     columns = min(len(measures), 3)
-    figure, panels = plots.panels(math.ceil(len(measures) / columns), columns, size=(5.2, 3.8))
+    figure, panels = plots.panels(math.ceil(len(measures) / columns), columns, size=(5.2, 4))
     for spare in panels[len(measures) :]:
         spare.remove()
-    against = against or max(reports.grid_axes(data), key=data.sizes.__getitem__, default="point")
-    for name, axes in zip(measures, panels, strict=False):
-        values = data[name] if against in data.dims else data[name].expand_dims(against)
-        if values[against].dtype.kind not in "iuf":
-            values = values.assign_coords({against: list(map(_label, values[against].to_numpy()))})
-        _draw_lines(axes, values, against)
-        if (level := _chance(data, name)) is not None:
-            plots.benchmark(axes, level)
-        axes.set(xlabel="$f_c$" if against == "f_c" else _label(against), ylabel=_label(name))
-        if _spans_decades(values.mean("run").to_numpy()):
+    x = _horizontal(data, against)
+    lines = {name: _lines(data[name], x) for name in measures}
+    labels = list(dict.fromkeys(label for each in lines.values() for label in each if label))
+    colors = dict(zip(labels, _colors(len(labels)), strict=True))
+    colors[""] = plots.BLACK if labels else plots.BLUE
+    chance = _chance(data)
+    for (name, drawn), axes in zip(lines.items(), panels, strict=False):
+        named = _evenly(list(drawn), _MOST_NAMED)
+        for label, line in drawn.items():
+            plots.band(axes, line, color=colors[label], label=label if label in named else None)
+        axes.set(xlabel=_AXIS_LABELS.get(str(x.name), _label(x.name)), ylabel=_label(name))
+        if _spans_decades(data[name].mean("run").to_numpy()) and chance.get(name) != 0:
             axes.set_yscale("log")
-        if _spans_decades(x := values[against].to_numpy()) and np.median(x) < x.max() / 4:
+        if _spans_decades(x.to_numpy()) and x.median() < x.max() / 4:
             axes.set_xscale("log")
-        if axes.get_legend_handles_labels()[0]:
-            plots.legend(axes)
-    plots.save(figure, path)
+        if name in chance:
+            plots.benchmark(axes, chance[name])
+    _add_legend(figure)
+    return figure
 
 
-def _draw_lines(axes: Axes, values: "DataArray", against: str) -> None:
-    others = {dim: size for dim, size in values.sizes.items() if dim not in (against, "run")}
+def _horizontal(data: "Dataset", against: str | None) -> "DataArray":
+    """The values to plot against. Lines run along their first dimension."""
+    if against == datasets.STATES_PER_AGENT and against not in data.dims:
+        alpha = datasets.states_per_agent(data).rename(against)
+        return alpha.transpose(*sorted(alpha.dims, key=lambda dim: -alpha.sizes[dim]))
+    against = against or max(datasets.grid_axes(data), key=data.sizes.__getitem__, default="point")
+    x = (data if against in data.dims else data.expand_dims(against))[against]
+    return x if x.dtype.kind in "iuf" else x.copy(data=list(map(_label, x.to_numpy())))
+
+
+def _lines(values: "DataArray", x: "DataArray") -> dict[str, "DataArray"]:
+    """The runs of each line, by its label."""
+    along = x.dims[0]
+    values = values if along in values.dims else values.expand_dims([along])
+    others = {dim: size for dim, size in values.sizes.items() if dim not in (along, "run")}
     count = math.prod(others.values())
-    drawn = _evenly(range(count), MOST_LINES)
-    if len(drawn) < count:
-        print(f"{values.name} has {count:,} lines: {len(drawn)} are drawn", file=sys.stderr)
-    if count > len(plots.COLORS):
-        axes.set_prop_cycle(color=colormaps["viridis"](np.linspace(0, 0.9, len(drawn))))
-    named = _evenly(drawn, len(plots.COLORS))
-    for number in drawn:
-        index = np.unravel_index(number, tuple(others.values()))
-        line = values.isel(dict(zip(others, index, strict=True)))
+    if count > MOST_LINES:
+        print(f"{values.name} has {count:,} lines: {MOST_LINES} are drawn", file=sys.stderr)
+    lines = {}
+    for number in _evenly(range(count), MOST_LINES):
+        index = dict(zip(others, np.unravel_index(number, tuple(others.values())), strict=True))
+        line, places = values.isel(index), x.isel(index, missing_dims="ignore")
         parts = [f"{dim} = {line[dim].item()}" for dim, size in others.items() if size > 1]
-        plots.band(axes, line, label=_label(", ".join(parts)) if number in named else None)
+        lines[_label(", ".join(parts))] = line.assign_coords({along: places.to_numpy()})
+    return lines
 
 
-def _evenly(numbers: Sequence[int], most: int) -> list[int]:
-    places = np.linspace(0, len(numbers) - 1, min(most, len(numbers))).round()
-    return [numbers[int(place)] for place in places]
+def _colors(count: int) -> list[Any]:
+    distinct = [color for color in plots.COLORS if color != plots.BLACK]
+    if count <= len(distinct):
+        return distinct[:count]
+    return list(map(tuple, colormaps["viridis"](np.linspace(0.1, 0.95, count))))
 
 
-def _chance(data: "Dataset", measure: str) -> float | None:
-    """What coin flipping gives, if that is about the same all over the grid."""
-    if measure == "variance":
-        return 0.25
-    capacity = json.loads(data.attrs["settings"]).get("capacity")
-    centred = capacity is None and "capacity" not in data.dims
-    return 0.25 if measure == "cohort_volatility" or (measure == "volatility" and centred) else None
+def _add_legend(figure: Figure) -> None:
+    entries: dict[str, Any] = {}
+    for axes in figure.axes:
+        handles, labels = axes.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+    if entries:
+        inches = 0.6 + 0.065 * max(map(len, entries))  # of an entry, roughly
+        columns = max(1, min(len(entries), int(figure.get_figwidth() / inches)))
+        figure.set_figheight(figure.get_figheight() + 0.18 * math.ceil(len(entries) / columns))
+        style: dict[str, Any] = {"loc": "outside lower center", "frameon": False, "fontsize": 8}
+        figure.legend(entries.values(), entries, ncols=columns, **style)
+
+
+def _evenly(items: Sequence[Item], most: int) -> list[Item]:
+    places = np.linspace(0, len(items) - 1, min(most, len(items))).round()
+    return [items[int(place)] for place in places]
+
+
+def _chance(data: "Dataset") -> Mapping[str, float]:
+    """What coin flipping gives, for the measures where that is about the same all over the grid."""
+    by_game = list(map(theory.coin_flip, datasets.games(data)))
+    if not by_game:
+        return {}
+    levels = {name: [each[name] for each in by_game] for name in by_game[0]}
+    levels["cohort_volatility"] = levels["variance"]
+    return {name: min(x) for name, x in levels.items() if np.ptp(x) <= 0.1 * min(x)}
 
 
 def _spans_decades(values: np.ndarray[Any, Any]) -> bool:

@@ -1,11 +1,13 @@
 """The files that the command writes."""
 
 import csv
+import itertools
 import math
-import os
+import shutil
 import sys
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,7 +20,8 @@ PICTURES = ".png", ".pdf", ".svg"
 TABLES = ".csv", ".nc"
 MOST_COLUMNS = 1024
 
-_FORMULA_STARTS = "=", "+", "-", "@"
+_FORMULA_STARTS = "=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20"  # and their wide forms
+_DATABASE = b"SQLite format 3"
 
 
 def check_writable(path: Path | None, suffixes: Collection[str], store: Path | None = None) -> None:
@@ -29,23 +32,51 @@ def check_writable(path: Path | None, suffixes: Collection[str], store: Path | N
         raise ValueError(f"cannot write {path}: its name must end in {' or '.join(suffixes)}")
     if store is not None and path.resolve() == store.resolve():
         raise ValueError(f"cannot write {path}: that is the store")
+    with _explained(path, ValueError):
+        _check_replaceable(path)
+        tempfile.TemporaryFile(dir=path.resolve().parent).close()
+
+
+def _check_replaceable(path: Path) -> None:
+    if not path.exists():
+        return
+    if not path.is_file():
+        raise ValueError(f"cannot write {path}: it is not a file")
+    with path.open("r+b") as file:
+        if file.read(len(_DATABASE)) == _DATABASE:
+            raise ValueError(f"cannot write {path}: it is a store, so choose another name")
+
+
+@contextmanager
+def _explained(path: Path, kind: type[Exception]) -> Iterator[None]:
     try:
-        if path.exists():
-            os.close(os.open(path, os.O_WRONLY | os.O_APPEND))
-        else:
-            tempfile.TemporaryFile(dir=path.resolve().parent).close()
+        yield
     except OSError as error:
-        raise ValueError(f"cannot write {path}: {error.strerror}") from None
+        raise kind(f"cannot write {path}: {error.strerror or error}") from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft to write, which takes the place of `path` only once it is whole."""
+    target = path.resolve()
+    with _explained(path, OSError), tempfile.TemporaryDirectory(dir=target.parent) as folder:
+        yield (draft := Path(folder, path.name))
+        _check_replaceable(target)
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
 
 
 def export(data: "Dataset", path: Path) -> None:
     """Write netCDF or CSV, as the suffix says."""
-    if path.suffix.lower() == ".csv":
-        _write_csv(data, path)
-    else:
-        mixed = [name for name, axis in data.coords.items() if axis.dtype == object]
-        text = {name: [str(value) for value in data[name].to_numpy()] for name in mixed}
-        data.assign_coords(text).to_netcdf(path, engine="scipy")
+    with replacing(path) as draft:
+        (_write_csv if path.suffix.lower() == ".csv" else _write_netcdf)(data, draft)
+
+
+def _write_netcdf(data: "Dataset", path: Path) -> None:
+    mixed = [name for name, axis in data.coords.items() if axis.dtype == object]
+    text = {name: [str(value) for value in data[name].to_numpy()] for name in mixed}
+    data.assign_coords(text).to_netcdf(path, engine="scipy")
 
 
 def _write_csv(data: "Dataset", path: Path) -> None:
@@ -57,7 +88,8 @@ def _write_csv(data: "Dataset", path: Path) -> None:
         if math.prod(shape) > MOST_COLUMNS:
             print(f"{name} is too wide for CSV and is left out: .nc holds it", file=sys.stderr)
             continue
-        header += [f"{name}{''.join(f'[{i}]' for i in index)}" for index in np.ndindex(shape)]
+        labels = [data[dim].to_numpy().tolist() for dim in variable.dims[seeds.ndim :]]
+        header += [f"{name}{''.join(f'[{x}]' for x in at)}" for at in itertools.product(*labels)]
         blocks.append(variable.to_numpy().reshape(seeds.size, math.prod(shape)))
     axes = [data[dim].to_numpy().tolist() for dim in seeds.dims]
     with path.open("w", newline="", encoding="utf-8") as file:

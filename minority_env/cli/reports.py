@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from minority_env.cli import scenario
+from minority_env import theory
+from minority_env._averages import mean_and_error
+from minority_env.cli import datasets, scenario
 from minority_env.engine.simulation import Simulation
-from minority_env.game.rules import Game
 from minority_env.game.statistics import Statistics
-from minority_env.sweeps.fingerprint import describe
 
 if TYPE_CHECKING:
     from xarray import DataArray, Dataset
@@ -22,21 +22,12 @@ _MOST_ROWS = 200
 _MOST_LISTED = 6
 
 
-def coin_flipping(game: Game) -> dict[str, float]:
-    """The expected measures when attendance is binomial, with mean n / 2 and variance n / 4."""
-    mean = game.n / 2
-    return {
-        "volatility": 0.25 + (mean - game.capacity) ** 2 / game.n,
-        "variance": 0.25,
-        "predictability": (mean - game.threshold) ** 2 / game.n,
-        "mean_attendance": mean,
-    }
-
-
 def text(value: Any) -> str:
     """A value in a table or a label. What came from a file cannot steer the terminal."""
     if isinstance(value, float | np.floating):
         return "-" if math.isnan(value) else format(value, ".0f" if 1e4 <= value < 1e15 else ".4g")
+    if isinstance(value, np.ndarray):
+        return f"array({'x'.join(map(str, value.shape))})"
     if isinstance(value, list | tuple):
         shown = value if len(value) <= _MOST_LISTED else [*value[:3], "...", value[-1]]
         return f"[{', '.join(map(text, shown))}]"
@@ -60,17 +51,17 @@ def _cohorts(sim: Simulation, names: Sequence[str]) -> list[dict[str, Any]]:
         {
             "policy": name,
             "n": policy.n,
-            "settings": {key: getattr(policy, key, None) for key in scenario.setting_names(name)},
+            "settings": {key: getattr(policy, key, None) for key in scenario.policy_settings(name)},
         }
         for name, policy in zip(names, sim.policies, strict=True)
     ]
 
 
 def run_as_text(sim: Simulation, stats: Statistics, settings: Mapping[str, Any]) -> str:
-    game = sim.game
+    game, chance = sim.game, theory.coin_flip(sim.game)
     overall = [
-        (name.replace("_", " "), getattr(stats, name), by_chance)
-        for name, by_chance in coin_flipping(game).items()
+        (name.replace("_", " "), getattr(stats, name), chance[name])
+        for name in (game.order_parameter, "waste", "volatility", "variance", "mean_attendance")
     ]
     cohorts = [
         (cohort["policy"], cohort["n"], *measures, _pairs(cohort["settings"]))
@@ -82,7 +73,7 @@ def run_as_text(sim: Simulation, stats: Statistics, settings: Mapping[str, Any])
             strict=True,
         )
     ]
-    heads = "cohort", "agents", "volatility", "reward", "attendance", "settings"
+    heads = "cohort", "agents", "variance", "reward", "attendance", "settings"
     return "\n\n".join(
         [
             f"{game.n:,} agents, memory {game.memory}, capacity {game.capacity:,}, "
@@ -96,42 +87,41 @@ def run_as_text(sim: Simulation, stats: Statistics, settings: Mapping[str, Any])
 
 
 def run_as_json(sim: Simulation, stats: Statistics, settings: Mapping[str, Any]) -> str:
-    measures = {
-        name: np.where(np.isnan(value), np.array(None), value).tolist()
-        for name, value in stats.as_dict().items()
-    }
     report = {
         "version": version("minority-env"),
         "seed": sim.seed,
         "game": vars(sim.game),
-        "cohorts": describe(_cohorts(sim, settings["cohorts"])),
+        "cohorts": _cohorts(sim, settings["cohorts"]),
         "burn_in": settings["burn_in"],
-        **measures,
-        "coin_flipping": coin_flipping(sim.game),
+        "order_parameter": sim.game.order_parameter,
+        **stats.as_dict(),
+        "coin_flipping": theory.coin_flip(sim.game),
     }
-    return json.dumps(report, indent=2, allow_nan=False)
+    return json.dumps(_plain(report), indent=2, allow_nan=False, default=str)
 
 
-def grid_axes(data: "Dataset") -> list[str]:
-    return list(map(str, data["seed"].dims[:-1]))
-
-
-def with_cohort_names(data: "Dataset") -> "Dataset":
-    """Name the cohorts after their policies, if the settings say which those are."""
-    cohorts = json.loads(data.attrs["settings"]).get("cohorts")
-    if data.attrs["experiment"] != scenario.play.__name__ or not isinstance(cohorts, list):
-        return data
-    names = scenario.labels(list(map(str, cohorts)))
-    dims = [dim for dim in ("cohort", "other_cohort") if data.sizes.get(dim) == len(names)]
-    return data.assign_coords(dict.fromkeys(dims, names))
+def _plain(value: Any) -> Any:
+    """`value` in JSON's types, which lack NaN and infinity."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {name: _plain(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value
 
 
 def sweep_as_text(data: "Dataset", measures: Sequence[str]) -> str:
     attrs = data.attrs
     facts = [
         ("experiment", f"{attrs['experiment']}, seed {attrs['seed']}, version {attrs['version']}"),
-        ("settings", _pairs(json.loads(attrs["settings"]))),
-        ("grid", _pairs({name: data[name].to_numpy().tolist() for name in grid_axes(data)})),
+        ("settings", _pairs(datasets.fixed_settings(data))),
+        (
+            "grid",
+            _pairs({name: data[name].to_numpy().tolist() for name in datasets.grid_axes(data)}),
+        ),
         ("finished", f"{attrs['finished_runs']:,} of {data['seed'].size:,} runs"),
         ("measures", ", ".join(map(str, data.data_vars))),
     ]
@@ -140,8 +130,6 @@ def sweep_as_text(data: "Dataset", measures: Sequence[str]) -> str:
 
 
 def _means(values: "DataArray") -> str:
-    from minority_env.plots import mean_and_error  # `run` starts sooner without matplotlib
-
     mean, error = mean_and_error(values)
     labels = itertools.product(*(values[dim].to_numpy().tolist() for dim in mean.dims))
     columns = [column.to_numpy().flat for column in (mean, error, values.count("run"))]

@@ -2,9 +2,15 @@
 
 import json
 import math
+import re
 from argparse import ArgumentTypeError
+from collections.abc import Mapping
+from enum import Enum
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from minority_env.sweeps.grid import MAX_VALUES, Value
 
@@ -14,6 +20,30 @@ _EXACT_INTEGERS = 2**53
 
 class Axis(list[Value]):
     """Values to sweep over, as opposed to a list that is one setting."""
+
+
+class Kind(Enum):
+    """What a setting holds. Its value matches the lists that could be one number with commas."""
+
+    SWITCH = ""
+    COUNT = r"[1-9](,\d{3})+"  # 1,501, but not 101,301
+    ROUNDS = r"[1-9]\d{0,2}(,\d{3})+|[1-9],\d+[eE]\d+"
+    REAL = r"[-+]?(0,\d+|\d+,\d*[1-9]|[1-9],\d+[eE][-+]?\d+)"  # 0,10 and 2,5, but not 1,100
+
+    @classmethod
+    def of(cls, annotation: object) -> "Kind":
+        types = set(re.findall(r"\w+", str(annotation)))
+        if "float" in types or not types & {"int", "bool"}:
+            return cls.REAL
+        return cls.COUNT if "int" in types else cls.SWITCH
+
+
+def axes_of(settings: Mapping[str, Any]) -> dict[str, Axis]:
+    return {name: value for name, value in settings.items() if isinstance(value, Axis)}
+
+
+def path(text: str) -> Path:
+    return Path(text).expanduser()
 
 
 def single(text: str) -> Value:
@@ -31,8 +61,11 @@ def single(text: str) -> Value:
     return int(number) if whole else number
 
 
-def setting(text: str) -> Any:
-    """One value, a value for each agent in [brackets], or an `Axis` of values and ranges."""
+def setting(text: str, kind: Kind = Kind.REAL) -> Any:
+    """One value, an array in [brackets] or in @FILE, or an `Axis` of values and ranges."""
+    text = text.strip()
+    if text.startswith("@"):
+        return _array(path(text[1:]))
     if text.startswith("["):
         try:
             return json.loads(text)
@@ -40,10 +73,34 @@ def setting(text: str) -> Any:
             raise ArgumentTypeError(f"{text!r} is not a list such as [0.1,0.2,0.3]") from None
     if "," not in text and ":" not in text:
         return single(text)
+    if re.search(r",0\d", text):
+        raise ArgumentTypeError(
+            f"commas separate values, so {text!r} is no number: write numbers as 0.01 or 500000"
+        )
+    if re.fullmatch(kind.value, text):
+        number = text.replace(",", "." if kind is Kind.REAL or "e" in text.lower() else "")
+        raise ArgumentTypeError(
+            f"{text!r} could be one number or a list: write {number}, or end the list with a comma"
+        )
     axis = Axis()
     for item in text.removesuffix(",").split(","):
         axis += _range(item) if ":" in item else [single(item)]
     return axis
+
+
+def _array(file: Path) -> Any:
+    """The array in a .npy file, or the numbers in a text file that has one on each line."""
+    try:
+        if file.suffix.lower() == ".npy":
+            return np.load(file)
+        lines = file.read_text("utf-8-sig").splitlines()
+    except (OSError, ValueError, EOFError) as error:
+        raise ArgumentTypeError(f"cannot read {file} as .npy or UTF-8 text: {error}") from None
+    numbers = [single(line) for line in lines if line.strip()]
+    for number in numbers:
+        if type(number) not in (int, float):
+            raise ArgumentTypeError(f"{file} must have one number on each line, not {number!r:.40}")
+    return numbers
 
 
 def _range(text: str) -> list[Value]:

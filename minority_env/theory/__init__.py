@@ -1,5 +1,6 @@
 """What theory predicts, in the attendance convention: coin flipping has a variance of 0.25."""
 
+from minority_env.theory.chance import coin_flip
 from minority_env.theory.diversity import (
     kinetic_variance,
     one_wait_variance,
@@ -13,6 +14,7 @@ from minority_env.theory.replica import ReplicaSolution, critical_alpha, replica
 __all__ = [
     "MonteCarloMean",
     "ReplicaSolution",
+    "coin_flip",
     "critical_alpha",
     "kinetic_variance",
     "many_waits_variance",

@@ -9,8 +9,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # loads `optimize` when it is first used
 from numpy.typing import ArrayLike
-from scipy.optimize import brentq
 
 from minority_env.theory.arguments import Values, positive
 
@@ -19,7 +19,7 @@ class ReplicaSolution(NamedTuple):
     """The steady state. Each measure is NaN below `critical_alpha`, where the solution fails."""
 
     volatility: Values
-    """About n / 2. `Statistics.volatility` is about n // 2, which adds 0.25 / n."""
+    """About n / 2, as `Statistics.waste` is. `Statistics.volatility` adds 0.25 / n on average."""
     predictability: Values
     frozen_fraction: Values
 
@@ -33,14 +33,16 @@ def replica_solution(alpha: ArrayLike) -> ReplicaSolution:
 @functools.cache
 def critical_alpha() -> float:
     """alpha_c, about 0.3374: where the susceptibility diverges and predictability vanishes."""
-    return _alpha(brentq(lambda z: _alpha(z) - _fickle_fraction(z), 0.1, 1))
+    return _alpha(scipy.optimize.brentq(lambda z: _alpha(z) - _fickle_fraction(z), 0.1, 1))
 
 
 def _solve(alpha: float) -> tuple[float, float, float]:
     if alpha < critical_alpha():
         return math.nan, math.nan, math.nan
     # The overlap lies between 0 and 1, so this brackets the root.
-    z = brentq(lambda z: _alpha(z) - alpha, math.sqrt(alpha) / 2, 2 * math.sqrt(alpha))
+    z = scipy.optimize.brentq(
+        lambda z: _alpha(z) - alpha, math.sqrt(alpha) / 2, 2 * math.sqrt(alpha)
+    )
     overlap, fickle = _overlap(z), _fickle_fraction(z)
     # The square is 1 / (1 + chi)^2, with the susceptibility chi = fickle / (alpha - fickle).
     predictability = (1 + overlap) / 2 * (1 - fickle / alpha) ** 2

@@ -3,7 +3,7 @@ from typing import NamedTuple
 
 import pytest
 
-from minority_env.cli import main
+from minority_env.cli import charts, main
 
 
 class Ending(NamedTuple):
@@ -34,3 +34,11 @@ def refusal(command, monkeypatch):
         return err
 
     return refuse
+
+
+@pytest.fixture
+def figures(monkeypatch):
+    """The figures that are drawn, which are then not rendered."""
+    drawn = []
+    monkeypatch.setattr(charts, "save", lambda figure, path: drawn.append(figure))
+    return drawn

@@ -8,12 +8,10 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from PIL import Image
-from scipy.stats import binom
 
 import minority_env as mg
 from minority_agents import Classical, CoinFlip, DiverseBias, QLearning, mixed_population
-from minority_env.cli import flags, scenario
+from minority_env.cli import commands, flags, scenario
 
 SHORT = "run --burn-in 100 --rounds 400 --quiet"
 
@@ -23,7 +21,7 @@ def strict_json(text):
 
 
 def test_the_default_is_the_papers_setting():
-    given = flags.parse(["run"]).settings
+    given = commands.parse(["run"]).settings
     sim = scenario.simulation(0, given)
     assert (list(sim.policies), sim.game) == (mixed_population(301, 0.7), mg.Game(301, memory=3))
     assert (given["burn_in"], given["rounds"]) == (20_000_000, 2_000_000)
@@ -62,6 +60,7 @@ def test_the_default_is_the_papers_setting():
         ),
     ],
 )
+@pytest.mark.slow
 def test_flags_give_the_game_that_python_gives(command, line, population, game):
     report = strict_json(command(f"{SHORT} --json --seed 5 {line}").out)
     sim = mg.Simulation(population, seed=5, **game)
@@ -72,7 +71,7 @@ def test_flags_give_the_game_that_python_gives(command, line, population, game):
 
 
 def test_settings_can_differ_between_agents():
-    given = flags.parse(["run", "--cohort", "q-learning", "3", "temperature=[1,2,0.5]"]).settings
+    given = commands.parse(["run", "--cohort", "q-learning", "3", "temperature=[1,2,0.5]"]).settings
     assert scenario.simulation(0, given).policies == (QLearning(3, temperature=[1, 2, 0.5]),)
 
 
@@ -89,23 +88,40 @@ def test_the_table_shows_the_measures_beside_coin_flipping(command):
     assert rows[-1][:3] == ["q-learning", "91", f"{report['cohort_volatility'][1]:.4g}"]
 
 
-def test_the_benchmark_is_the_binomial_expectation(command):
-    out = command(f"{SHORT} --json --cohort coin-flip 100 --capacity 60").out
-    chance, attendance = strict_json(out)["coin_flipping"], binom(100, 0.5)
-    assert chance == pytest.approx(
-        {
-            "volatility": attendance.expect(lambda count: (count - 60) ** 2) / 100,
-            "variance": attendance.var() / 100,
-            "predictability": 1,
-            "mean_attendance": 50,
-        }
-    )
+@pytest.mark.parametrize(
+    ("payoff", "leading"), [("sign", "winner_predictability"), ("linear", "predictability")]
+)
+def test_the_table_leads_with_the_order_parameter(command, payoff, leading):
+    line = f"{SHORT} --seed 1 --payoff {payoff}"
+    report, table = strict_json(command(f"{line} --json").out), command(line).out
+    assert table.splitlines()[4].split() == [*leading.split("_"), f"{report[leading]:.4g}", "0"]
+    assert table.count("predictability") == table.count("volatility") == 1
 
 
-def test_a_plot(command, tmp_path):
-    assert command(f"{SHORT} --plot game.png").status == 0
-    with Image.open(tmp_path / "game.png") as image:
-        assert image.width > 2 * image.height
+def test_arrays_switches_and_words_reach_the_policies_that_share_their_names(monkeypatch, tmp_path):
+    @dataclass(frozen=True)
+    class Left(CoinFlip):
+        table: np.ndarray | None = None
+        per_state: bool = False
+        target: str = "best"
+
+    @dataclass(frozen=True)
+    class Right(CoinFlip):
+        target: float = 0.0
+
+    monkeypatch.setattr(scenario, "_policy_class", {"left": Left, "right": Right}.get)
+    np.save(tmp_path / "table.npy", np.eye(2))
+
+    def policies(line):
+        return scenario.simulation(0, commands.parse(["run", *line.split()]).settings).policies
+
+    left, right = policies("--cohort left 2 --cohort right 1 target=0.5 --per-state --target mean")
+    assert (left.per_state, left.target, right.target) == (True, "mean", 0.5)
+    for table in "[[1,0],[0,1]]", f"@{tmp_path / 'table.npy'}":
+        (left,) = policies(f"--cohort left per-state 3 table={table}")
+        assert left.per_state is True
+        np.testing.assert_array_equal(left.table, np.eye(2))
+    assert policies("--cohort left 3 --per-state false")[0].per_state is False
 
 
 def test_a_plug_in_gets_flags_and_its_errors_get_one_line(command, monkeypatch):
@@ -138,14 +154,17 @@ def test_a_plug_in_gets_flags_and_its_errors_get_one_line(command, monkeypatch):
         ("--n 0", "n must be"),
         ("--f-c 1.5", r"f_c must be in \[0, 1\]"),
         ("--f-c nan", "f_c must be in"),
-        ("--f-c 0,1", "minority-env sweep"),
-        ("--alpha fast", "alpha must be a number"),
+        ("--f-c 0,0.5", "minority-env sweep"),
+        ("--epsilon 0,01", "write numbers as 0.01"),
+        ("--epsilon 0.1 --cohort q-learning epsilon=0.2", "--epsilon reaches no cohort"),
+        ("--alpha @absent.txt", "cannot read absent.txt"),
+        ("--alpha fast", "--cohort q-learning: alpha must be a number"),
         ("--aplha 0.1", "--aplha is no flag.*--alpha"),
         ("--rounds 0", "rounds must be at least 1"),
         ("--rounds 1.5", "rounds must be an integer"),
         ("--burn-in -1", "burn-in must be at least 0"),
         ("--seed -1", "seed must be"),
-        ("--payoff square", "'sign' or 'linear'"),
+        ("--payoff square", "'sign'.* 'linear'"),
         ("--impact 1", "payoff='linear'"),
         ("--memory 20 --n 99999999", "GB of memory"),
         ("--cohort nobody", "no policy is registered as 'nobody'"),
@@ -168,6 +187,7 @@ def test_no_command(refusal):
     assert "--help" in refusal("")
 
 
+@pytest.mark.slow
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=100)
 @given(
     st.lists(
@@ -196,6 +216,7 @@ def test_ctrl_c_gets_one_line(command, monkeypatch):
     assert command("run") == (130, "", "minority-env: interrupted\n")
 
 
+@pytest.mark.slow
 def test_the_real_command_shows_progress_and_loads_nothing_heavy(tmp_path):
     line = "-X importtime -m minority_env run --burn-in 1000 --rounds 1000 --json"
     ended = subprocess.run(
@@ -206,3 +227,7 @@ def test_the_real_command_shows_progress_and_loads_nothing_heavy(tmp_path):
     imported = set(re.findall(r"^import time:.*\| +(\w+)", ended.stderr, re.MULTILINE))
     assert "numba" in imported
     assert not imported & {"torch", "matplotlib", "xarray", "pandas", "sklearn", "distributed"}
+
+
+def test_every_setting_of_the_game_is_a_flag():
+    assert flags.GAME_FLAGS.keys() == scenario.GAME_SETTINGS.keys()

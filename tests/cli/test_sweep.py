@@ -9,19 +9,10 @@ import xarray as xr
 
 import minority_env as mg
 from minority_agents import mixed_population
-from minority_env import plots
-from minority_env.cli import flags, scenario
+from minority_env.cli import commands, scenario
 from minority_env.sweeps import SweepError
 
 SHORT = "sweep --burn-in 50 --rounds 200 --runs 2 --quiet"
-
-
-@pytest.fixture
-def figures(monkeypatch):
-    """The figures that are drawn, which are then not rendered."""
-    drawn = []
-    monkeypatch.setattr(plots, "save", lambda figure, path: drawn.append(figure))
-    return drawn
 
 
 def read_csv(name):
@@ -64,8 +55,9 @@ def test_any_setting_is_an_axis(command, figures, line, axis, values):
     assert figures[0].axes[0].get_xlabel() == axis.replace("_", " ")
 
 
+@pytest.mark.slow
 def test_with_no_flags_it_draws_the_curve_and_overwrites_nothing(command):
-    assert flags.parse(["sweep"]).settings["f_c"] == [k / 20 for k in range(21)]
+    assert commands.parse(["sweep"]).settings["f_c"] == [k / 20 for k in range(21)]
     Path("sweep.png").write_text("mine")
     assert command(SHORT).out.endswith("Wrote sweep-2.png\n")
     assert Path("sweep-2.png").read_bytes().startswith(b"\x89PNG")
@@ -91,10 +83,24 @@ def test_the_table_plot_and_csv_hold_the_stored_numbers(command, figures):
         assert (row["state_probability[7]"] == "") == (row["memory"] == "2")
 
 
+@pytest.mark.parametrize(
+    ("payoff", "leading"),
+    [
+        ("sign", ["winner_predictability"]),
+        ("linear", ["predictability"]),
+        ("linear,sign", ["predictability", "winner_predictability"]),
+    ],
+)
+def test_the_order_parameter_comes_first(command, payoff, leading):
+    command(f"{SHORT} --f-c 0.5 --payoff {payoff} --store s.db")
+    heads = re.findall(r"(\w+) +std. error", command("show s.db").out)
+    assert heads == [*leading, "volatility"]
+
+
 def test_a_crowded_plot_is_thinned_out(command, figures):
-    line = f"{SHORT} --f-c 0,1 --memory 7 --measure state_probability --plot s.png"
+    line = f"{SHORT} --f-c 0:1 --memory 7 --measure state_probability --plot s.png"
     assert command(line).err == "state_probability has 128 lines: 64 are drawn\n"
-    named = [text.get_text() for text in figures[0].axes[0].get_legend().texts]
+    named = [text.get_text() for text in figures[0].legends[0].texts]
     assert (len(named), named[0], named[-1]) == (8, "state = 0", "state = 127")
 
 
@@ -116,12 +122,13 @@ def test_a_failed_run_is_reported_and_the_others_are_written(command, monkeypatc
         return sim.run(int(100 / settings["f_c"]))
 
     monkeypatch.setattr(scenario, "measure", measure)
-    status, _, err = command(f"{SHORT} --f-c 0,1 --output s.csv")
+    status, _, err = command(f"{SHORT} --f-c 0:1 --output s.csv")
     assert status == 1
     assert re.fullmatch(r"minority-env: error: run \d \(f_c=0, seed=\d+\) and 1 more .*\n", err)
     assert [row["rounds"] for row in read_csv("s.csv")] == ["", "", "100.0", "100.0"]
 
 
+@pytest.mark.slow
 def test_text_from_a_store_stays_text(command):
     words = ["=1+1", "@x", "-2", " +x", "a,b\nc", "$\\bad$", "\x1b[2J"]
     grid = {"=word": words, "x": [-1.5]}
@@ -151,8 +158,16 @@ def test_show_takes_a_store_with_no_axes_or_no_runs(command, refusal, figures):
         ("sweep --f-c 0:1.1:0.1", "f_c must be in"),
         ("sweep --f-c 0:1.0001:0.0001", "f_c must be in"),
         ("sweep --n 11,12,13", "12 agents"),
-        ("sweep --impact 0,1 --payoff linear,sign", "payoff='linear'"),
+        ("sweep --impact 0:1 --payoff linear,sign", "payoff='linear'"),
         ("sweep --f-c 0.5,0.5", "twice"),
+        ("sweep --f-c 0,5", "write 0.5, or end the list with a comma"),
+        ("sweep --burn-in 500,000", "commas separate values"),
+        ("sweep --rounds 12,500", "write 12500"),
+        ("sweep --cohort classical 1,501", "write 1501"),
+        ("sweep --cohort classical inverse-temperature=2,5", "write 2.5"),
+        ("sweep --epsilon 0.1,0.9 --cohort q-learning epsilon=0.01", "reaches no cohort"),
+        ("sweep --against alpha --memory 2:4", "use --against states-per-agent"),
+        ("sweep --against states-per-agent", "needs a sweep over --memory or --n"),
         ("sweep --runs 0", "runs must be"),
         ("sweep --runs 1e9", "at most"),
         ("sweep --workers 0", "workers must be"),

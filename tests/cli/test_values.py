@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minority_env.cli.values import Axis, setting
+from minority_env.cli.values import Axis, Kind, setting
 
 
 @pytest.mark.parametrize(
@@ -61,3 +61,28 @@ def test_malformed_values(text):
 def test_a_range_holds_the_decimals_that_one_would_type(start, steps, step):
     typed = [(start + count * step) / 100 for count in range(steps + 1)]
     assert setting(f"{typed[0]}:{typed[-1]}:{step / 100}") == typed
+
+
+@pytest.mark.parametrize(
+    ("kind", "numbers", "lists"),
+    [
+        (Kind.REAL, "0,01 0,1 0,50 -2,5 1,25 1,5e-3 0:0,05", "0,1, 1,100 0,0.5 0,1,2 1e-3,1e-2"),
+        (Kind.COUNT, "5,001 1,501 1,000,001", "0,1 2,3 101,301 51,101"),
+        (Kind.ROUNDS, "500,000 2,500 125,500 2,5e6", "0,1000 10,20 0,1e6 100,500,"),
+    ],
+)
+def test_commas_inside_a_number_are_refused_and_lists_are_not(kind, numbers, lists):
+    for text in numbers.split():
+        with pytest.raises(ArgumentTypeError, match="comma"):
+            setting(text, kind)
+    for text in lists.split():
+        assert setting(text, kind) == [float(item) for item in text.split(",") if item]
+
+
+def test_a_text_file_of_numbers_as_a_spreadsheet_saves_it(tmp_path):
+    file = tmp_path / "numbers.csv"
+    file.write_bytes(b"\xef\xbb\xbf40\r\n 0.5\r\n\r\n")
+    assert setting(f"@{file}") == [40, 0.5]
+    file.write_text("40\n0,5\n")
+    with pytest.raises(ArgumentTypeError, match="one number on each line, not '0,5'"):
+        setting(f"@{file}")

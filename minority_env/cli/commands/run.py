@@ -1,0 +1,43 @@
+"""Play one game, by default the paper's.
+
+Every setting of the cohorts' policies is a flag too, and goes to each cohort that has it:
+--alpha 0.2, --epsilon 0.05, --strategies 3, --inverse-temperature 10 and so on.
+
+examples:
+  minority-env run --f-c 0.3 --epsilon 0.02 --plot run.png
+  minority-env run --cohort classical 100 --capacity 60 --memory 4
+  minority-env run --cohort q-learning 50 alpha=0.5 --cohort coin-flip 51 --json
+"""
+
+import secrets
+from argparse import ArgumentParser, Namespace
+
+from minority_env.cli import files, flags, reports, scenario
+from minority_env.cli.values import axes_of, path, single
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    flags.add_scenario(parser, burn_in="2e7", rounds="2e6")
+    add = parser.add_argument
+    add("--seed", type=single, help="repeats a run (default: a new one, printed)")
+    add("--json", action="store_true", help="print every measure as JSON")
+    add("--plot", type=path, metavar="FILE", help="draw the game: .png, .pdf, .svg")
+
+
+def carry_out(options: Namespace) -> None:
+    settings = options.settings
+    for name in axes_of(settings):
+        raise ValueError(
+            f"run takes one value for {name}: use `minority-env sweep` to try several, "
+            "or [brackets] to give one to each agent"
+        )
+    files.check_writable(options.plot, files.PICTURES)
+    seed = secrets.randbits(32) if options.seed is None else options.seed
+    sim = scenario.simulation(seed, settings)
+    stats = scenario.measure(sim, settings, progress=not options.quiet)
+    report = reports.run_as_json if options.json else reports.run_as_text
+    print(report(sim, stats, settings))
+    if options.plot:
+        from minority_env.cli import charts
+
+        charts.save(charts.of_run(sim, stats, settings["cohorts"]), options.plot)
