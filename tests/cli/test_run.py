@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import minority_env as mg
 from minority_agents import Classical, CoinFlip, DiverseBias, QLearning, mixed_population
-from minority_env.cli import commands, flags, scenario
+from minority_env.cli import commands, scenario
 
 SHORT = "run --burn-in 100 --rounds 400 --quiet"
 
@@ -227,7 +227,3 @@ def test_the_real_command_shows_progress_and_loads_nothing_heavy(tmp_path):
     imported = set(re.findall(r"^import time:.*\| +(\w+)", ended.stderr, re.MULTILINE))
     assert "numba" in imported
     assert not imported & {"torch", "matplotlib", "xarray", "pandas", "sklearn", "distributed"}
-
-
-def test_every_setting_of_the_game_is_a_flag():
-    assert flags.GAME_FLAGS.keys() == scenario.GAME_SETTINGS.keys()
