@@ -1,74 +1,77 @@
-"""What is compiled, when, and how compiled code is reused without ever being stale.
+"""What is compiled, and when.
 
-numba's disk cache notices an edit only in the file of the outermost function. Here that function
-is renamed after a hash of every source file that it may rest on, as they were at import. Users'
-learners are not cached on disk. They are compiled once a process, and again when their
-`snapshots.fingerprint` has changed.
+Bundled code is kept in the disk `cache`. Users' learners are compiled once a process, and again
+when their `snapshots.fingerprint` has changed.
 """
 
-import contextlib
 import functools
-import hashlib
-import inspect
 from collections.abc import Callable
-from pathlib import Path
 from types import CellType, FunctionType
 from typing import Any, ParamSpec, TypeVar, overload
 
 import numba
 from numba import extending, types
-from numba.core.registry import cpu_target
 from numba.core.typing import templates
+
+from minority_env._jit import cache as disk
+from minority_env._jit.pipelines import WithLines
+from minority_env._jit.signals import ctrl_c_deferred
 
 P = ParamSpec("P")
 R = TypeVar("R")
 Marked = TypeVar("Marked", bound=Callable[..., Any])
 
-
-def _folder_digest(folder: Path) -> str:
-    files = sorted(folder.glob("*.py"))
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
-
-
-def _source_digest(definition: Any) -> str:
-    """A hash of the Python files in the folder where `definition` stands."""
-    return _folder_digest(Path(inspect.getfile(definition)).parent)
-
-
-_PACKAGE = Path(__file__).resolve().parent.parent
-CORE_FOLDERS = tuple(_PACKAGE / name for name in ("_jit", "lanes", "game", "engine"))
-"""What all compiled code rests on."""
-
-_CORE_DIGEST = tuple(map(_folder_digest, CORE_FOLDERS))
+_BUNDLED = "minority_env", "minority_agents"
 
 
 @overload
 def compiled(definition: Marked, /) -> Marked: ...
 @overload
-def compiled(*, cache: bool) -> Callable[[Marked], Marked]: ...
-def compiled(definition: Any = None, /, *, cache: bool = False) -> Any:
+def compiled(*, cache: bool = ..., boundscheck: bool = ...) -> Callable[[Marked], Marked]: ...
+def compiled(definition: Any = None, /, *, cache: bool = False, boundscheck: bool = True) -> Any:
     """Mark a NamedTuple cohort, or a function that compiled code calls, as written for numba.
 
-    Nothing is compiled until it plays, and Python can still call it. `cache=True` keeps a cohort's
-    machine code on disk until a Python file in its folder changes. It is for installed packages
-    whose rules use nothing that may change outside that folder.
+    Nothing is compiled until it plays, and Python can still call it.
+
+    Args:
+        cache: Keep a cohort's machine code on disk until a Python file in its package changes. It
+            is for installed packages whose rules use nothing from elsewhere that may change.
+        boundscheck: Raise `IndexError` for an index out of range. Without the check, code is
+            quicker, and such an index gives wrong numbers or a crash.
     """
     if definition is None:
-        return functools.partial(compiled, cache=cache)
+        return functools.partial(compiled, cache=cache, boundscheck=boundscheck)
     if isinstance(definition, FunctionType):
-        vars(definition)["_compiled"] = True
-        return extending.register_jitable(forceinline=True)(definition)
+        vars(definition)["_boundscheck"] = boundscheck
+        return make_callable(definition, boundscheck)
     if not (isinstance(definition, type) and hasattr(definition, "_fields")):
         raise TypeError(
             f"@compiled takes a NamedTuple class or a function, not {definition!r}: "
             "derive the class from typing.NamedTuple, or drop @compiled to run it as plain Python"
         )
     definition._compiled = True  # type: ignore[attr-defined]
+    definition._boundscheck = boundscheck  # type: ignore[attr-defined]
     if cache:
-        definition._source_digest = _source_digest(definition)  # type: ignore[attr-defined]
+        definition._source_key = disk.source_key(definition)  # type: ignore[attr-defined]
     for method in methods(definition).values():
-        compiled(method)
+        make_callable(method, boundscheck)
     return definition
+
+
+def make_callable(function: Marked, boundscheck: bool) -> Marked:
+    """Let compiled code call `function`, by compiling it into each caller."""
+    vars(function)["_compiled"] = True
+    extending.register_jitable(forceinline=True, **options(function, boundscheck))(function)
+    return function
+
+
+def is_bundled(definition: Any) -> bool:
+    return str(definition.__module__).partition(".")[0] in _BUNDLED
+
+
+def options(function: Any, boundscheck: bool) -> dict[str, Any]:
+    """What numba needs for a function. Bundled code has its indices checked by its tests."""
+    return {} if is_bundled(function) else {"boundscheck": boundscheck, "pipeline_class": WithLines}
 
 
 def is_compiled(definition: object) -> bool:
@@ -77,7 +80,7 @@ def is_compiled(definition: object) -> bool:
 
 def disk_key(cls: type) -> str | None:
     """What identifies the code of `cls` on disk, if it is cached. A subclass is other code."""
-    return vars(cls).get("_source_digest")
+    return vars(cls).get("_source_key")
 
 
 def methods(cls: type) -> dict[str, FunctionType]:
@@ -129,23 +132,27 @@ def copy_function(function: Any, **constants: Any) -> FunctionType:
     return twin
 
 
+def require_compiler() -> None:
+    if numba.config.DISABLE_JIT:
+        raise RuntimeError(
+            "NUMBA_DISABLE_JIT is set, but the game's loop exists only as compiled code: unset it. "
+            "To debug a compiled cohort, wrap its policy in minority_env.testing.Interpreted."
+        )
+
+
 def build(function: Callable[..., Any], signature: Any, key: str | None, **constants: Any) -> Any:
     """Compile `function`, which captures no variables, with `constants` for globals.
 
     Given a `key`, it uses the disk cache.
     """
+    require_compiler()
     twin = copy_function(function, **constants)
-    if key is not None:
-        # numba's index of a function's versions is not safe against two processes that write at
-        # once, so each version gets a name, and so an index, of its own.
-        machine = cpu_target.target_context.codegen().magic_tuple()
-        version = key, _CORE_DIGEST, machine, numba.__version__, numba.config.BOUNDSCHECK
-        twin.__qualname__ += "_" + hashlib.sha256(repr(version).encode()).hexdigest()[:20]
     dispatcher = numba.njit(twin, nogil=True, no_cfunc_wrapper=True)
     if key is not None:
-        with contextlib.suppress(RuntimeError):  # raised when no folder is writable
-            dispatcher.enable_caching()
-    dispatcher.compile(signature)
+        twin.__qualname__ += "_" + disk.version(key)  # which also keeps the symbols apart
+        dispatcher._cache = disk.DiskCache(twin)
+    with ctrl_c_deferred():  # LLVM calls back into Python, and drops what is raised there
+        dispatcher.compile(signature)
     dispatcher.disable_compile()
     return dispatcher
 
@@ -158,7 +165,7 @@ def kernel(signature: Any) -> Callable[[Callable[P, R]], Callable[[], Callable[P
 
     def loader(function: Callable[P, R]) -> Callable[[], Callable[P, R]]:
         return functools.cache(
-            functools.partial(build, function, signature, _source_digest(function))
+            functools.partial(build, function, signature, disk.source_key(function))
         )
 
     return loader

@@ -3,15 +3,35 @@
 import dis
 import inspect
 import linecache
+import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
+from types import CodeType, FunctionType
 
 import numba
+import numpy as np
 
-from minority_env._jit.compilation import CORE_FOLDERS, methods
+from minority_env._jit.compilation import is_bundled, methods
 
-_PROTOCOL = {"act": ("self", "state", "rng"), "learn": ("self", "outcome", "actions")}
-_LIBRARIES = Path(numba.__file__).resolve().parent, *CORE_FOLDERS
+_PROTOCOL: dict[str, list[tuple[str, ...]]] = {
+    "act": [("self", "state", "rng")],
+    "learn": [("self", "outcome", "actions"), ("self", "outcome", "actions", "rng")],
+    "after_round": [("self", "outcome", "actions")],
+}
+_LIBRARIES = Path(numba.__file__).resolve().parent, Path(__file__).resolve().parent.parent
+_REWRITE = (
+    "Rewrite that in the subset of Python and NumPy that numba supports, "
+    "using only the cohort's fields and plain methods"
+)
+_MENDS = {  # by what numba's report says
+    r"'integers'|Type_integers": (
+        "Give integers both its bounds, as in rng.integers(0, 2), each as one number"
+    ),
+    r"Unknown attribute 'choice' of type NumPyRandomGenerator": (
+        "numba has no rng.choice: pick by index, as in options[rng.integers(0, len(options))]"
+    ),
+}
 
 
 class CompilationError(TypeError):
@@ -25,44 +45,84 @@ def refusal(name: str, cause: str, mend: str) -> CompilationError:
     )
 
 
-def explain(name: str, classes: list[type], error: Exception) -> CompilationError:
-    """The error to raise for numba's `error` on a cohort made of `classes`, its own first."""
-    classes = [cls for cls in classes if isinstance(cls, type)]
-    cohort = classes[0]
-    for method, arguments in _PROTOCOL.items():
-        try:
-            inspect.signature(methods(cohort)[method]).bind(*arguments)
-        except (KeyError, TypeError):
-            cause = f"{cohort.__name__}.{method} does not take the arguments that the game passes."
-            return refusal(name, cause, f"Define it as {method}({', '.join(arguments)})")
-    if isinstance(error, NotImplementedError):  # all that numba says of an assigned field
-        for code in (method.__code__ for cls in classes for method in methods(cls).values()):
-            for step in dis.get_instructions(code):
-                if step.opname == "STORE_ATTR" and step.positions:
-                    cause = "A field cannot be assigned.\n" + _place(
-                        code.co_filename, step.positions.lineno or 0
+def explain(
+    name: str, classes: list[type], functions: list[FunctionType], error: Exception
+) -> CompilationError:
+    """The error to raise for numba's `error` on a cohort made of `classes` and `functions`."""
+    report = re.sub(r"\x1b\[[0-9;]*m", "", f"{type(error).__name__}: {error}")
+    own = [function for function in functions if not is_bundled(function)]
+    for cause, mend in (*_wrong_signatures(classes), *_slips(own, report)):
+        return refusal(name, cause, mend)
+    bundled = {function.__code__.co_filename for function in functions if is_bundled(function)}
+    mends = (mend for sign, mend in _MENDS.items() if re.search(sign, report))
+    return refusal(name, _innermost(report, bundled), next(mends, _REWRITE))
+
+
+def _wrong_signatures(classes: list[type]) -> Iterator[tuple[str, str]]:
+    """The first class is a cohort, and so is any other that acts and learns."""
+    for cls in classes:
+        defined = methods(cls)
+        if cls is not classes[0] and not {"act", "learn"} <= defined.keys():
+            continue
+        for method, forms in _PROTOCOL.items():
+            if hasattr(cls, method) and not any(
+                _takes(defined.get(method), arguments) for arguments in forms
+            ):
+                yield (
+                    f"{cls.__name__}.{method} does not take the arguments that the game passes.",
+                    "Define it as " + " or ".join(f"{method}({', '.join(f)})" for f in forms),
+                )
+
+
+def _takes(method: FunctionType | None, arguments: tuple[str, ...]) -> bool:
+    try:
+        return method is not None and bool(inspect.signature(method).bind(*arguments))
+    except TypeError:
+        return False
+
+
+def _steps(code: CodeType) -> Iterator[tuple[dis.Instruction, str]]:
+    """Each instruction of `code` and of the functions inside it, with its place."""
+    for step in dis.get_instructions(code):
+        yield step, _place(code.co_filename, (step.positions and step.positions.lineno) or 0)
+        if isinstance(step.argval, CodeType):
+            yield from _steps(step.argval)
+
+
+def _slips(functions: list[FunctionType], report: str) -> Iterator[tuple[str, str]]:
+    """Mistakes for which numba names no line."""
+    for function in functions:
+        for step, place in _steps(function.__code__):
+            name = step.argval
+            if step.opname == "STORE_ATTR" and report.startswith("NotImplementedError"):
+                yield (
+                    f"A field cannot be assigned.\n{place}",
+                    f"Keep it in an array and write into that, as in self.{name}[:] += 1",
+                )
+            elif step.opname == "LOAD_GLOBAL":
+                undefined = f"name '{name}' is not defined" in report
+                if (undefined and name == "rng") or isinstance(
+                    function.__globals__.get(name), np.random.Generator
+                ):
+                    yield (
+                        f"{function.__name__} is not given the generator {name}.\n{place}",
+                        "Take the game's as a parameter, as in learn(self, outcome, actions, rng)",
                     )
-                    mend = (
-                        f"Keep it in an array and write into that, as in self.{step.argval}[:] += 1"
-                    )
-                    return refusal(name, cause, mend)
-    return refusal(
-        name,
-        _innermost(re.sub(r"\x1b\[[0-9;]*m", "", f"{type(error).__name__}: {error}")),
-        "Rewrite that in the subset of Python and NumPy that numba supports, "
-        "using only the cohort's fields and plain methods",
-    )
+                elif undefined:
+                    yield f"The name {name} is not defined.\n{place}", "Define it or pass it in"
 
 
 def _place(file: str, line: int) -> str:
     return f'File "{file}", line {line}:\n    {linecache.getline(file, line).strip()}'
 
 
-def _innermost(report: str) -> str:
+def _innermost(report: str, bundled: set[str]) -> str:
     """numba reports a failure once for each enclosing call. Keep the first of the user's."""
     for place in re.finditer(r'File "([^"]+)", line (\d+):', report):
-        if not any(map(Path(place[1]).resolve().is_relative_to, _LIBRARIES)):
+        # numba makes paths relative, but a notebook's cell is known only by its whole name.
+        file = place[1] if place[1].startswith("<") else os.path.abspath(place[1])  # noqa: PTH100
+        if file not in bundled and not any(map(Path(file).resolve().is_relative_to, _LIBRARIES)):
             cause = report[: place.start()].rpartition("Failed in nopython mode pipeline")[2]
             lines = [line.strip() for line in cause.splitlines()[1:] if line.strip()]
-            return "\n".join([*(lines[:4] or [cause.strip()]), _place(place[1], int(place[2]))])
+            return "\n".join([*(lines[:4] or [cause.strip()]), _place(file, int(place[2]))])
     return report.strip()

@@ -14,15 +14,14 @@ import numba
 import numpy as np
 from numba.extending import is_jitted
 
+from minority_env._jit.cache import is_core
 from minority_env._jit.compilation import (
-    CORE_FOLDERS,
-    compiled,
     copy_function,
     is_compiled,
+    make_callable,
     methods,
+    options,
 )
-
-_CORE = tuple(f"minority_env.{folder.name}" for folder in CORE_FOLDERS)
 
 
 @functools.cache
@@ -63,7 +62,7 @@ def _reads(function: FunctionType) -> Iterator[tuple[list[str], Any]]:
 
 def is_followed(code: Any) -> bool:
     """Whether a class or function is marked, and stands outside the package's core."""
-    return is_compiled(code) and not str(code.__module__).startswith(_CORE)
+    return is_compiled(code) and not is_core(code)
 
 
 def _is_helper(value: Any, caller: FunctionType) -> bool:
@@ -71,7 +70,7 @@ def _is_helper(value: Any, caller: FunctionType) -> bool:
     if is_jitted(value):
         return bool(value._can_compile) and _is_helper(value.py_func, caller)
     if isinstance(value, FunctionType) and value.__module__ == caller.__module__:
-        return not str(value.__module__).startswith(_CORE)
+        return not is_core(value)
     return isinstance(value, type | FunctionType) and is_followed(value)
 
 
@@ -79,29 +78,35 @@ class Snapshot:
     """Makes twins, which numba has never seen, of classes and functions and of all they call."""
 
     def __init__(self) -> None:
-        self._twins: dict[Any, Any] = {}
+        self._twins: dict[tuple[Any, bool], Any] = {}
+        self.functions: list[FunctionType] = []
+        """The originals."""
 
-    def __call__(self, code: Any) -> Any:
-        if code not in self._twins:
+    def __call__(self, code: Any, boundscheck: bool = True) -> Any:
+        """The twin of `code`. What is not marked itself takes `boundscheck` from its caller."""
+        boundscheck = getattr(code, "_boundscheck", boundscheck)
+        if (code, boundscheck) not in self._twins:
             if not isinstance(code, type):
-                self._add_function(code)
+                self._add_function(code, boundscheck)
             elif is_followed(code):
-                twin = self._twins[code] = type(code.__name__, (code,), {})
+                twin = self._twins[code, boundscheck] = type(code.__name__, (code,), {})
                 for name, method in methods(code).items():
-                    setattr(twin, name, self(method))
-        return self._twins.get(code, code)
+                    setattr(twin, name, self(method, boundscheck))
+        return self._twins.get((code, boundscheck), code)
 
-    def _add_function(self, original: Any) -> None:
-        function = getattr(original, "py_func", original)
+    def _add_function(self, original: Any, boundscheck: bool) -> None:
+        self.functions.append(function := getattr(original, "py_func", original))
         twin, captured = copy_function(function), _captured(function)
         if original is function:
-            self._twins[original] = compiled(twin)
+            self._twins[original, boundscheck] = make_callable(twin, boundscheck)
         else:
-            options = original.targetoptions
-            self._twins[original] = numba.jit(twin, locals=original.locals, **options)
+            own = {key: value for key, value in original.targetoptions.items() if value is not None}
+            jit = numba.jit(locals=original.locals, **options(function, boundscheck) | own)
+            self._twins[original, boundscheck] = jit(twin)
         for path, value in _reads(function):
             if _is_helper(value, function):
-                _replace(captured if path[0] in captured else twin.__globals__, path, self(value))
+                scope = captured if path[0] in captured else twin.__globals__
+                _replace(scope, path, self(value, boundscheck))
         for name, cell in zip(twin.__code__.co_freevars, twin.__closure__ or (), strict=True):
             cell.cell_contents = captured.get(name)
 
@@ -123,19 +128,19 @@ def fingerprint(code: Any) -> Hashable:
         if code in seen:
             return seen[code]
         seen[code] = len(seen)
+        settings = getattr(code, "_boundscheck", None), repr(getattr(code, "targetoptions", None))
         if isinstance(code, type):
             members = methods(code) if is_followed(code) else {}
             defaults: Any = tuple(getattr(code, "_field_defaults", {}).items())
             return (
-                (code.__module__, code.__qualname__, getattr(code, "_fields", None)),
+                (code.__module__, code.__qualname__, getattr(code, "_fields", None), settings),
                 of_value(defaults, None),
                 *((name, of_code(method)) for name, method in members.items()),
             )
         function = getattr(code, "py_func", code)
         defaults = function.__defaults__, tuple((function.__kwdefaults__ or {}).items())
         values = [defaults, *(value for _, value in _reads(function))]
-        options = repr(getattr(code, "targetoptions", None))
-        return function.__code__, options, *(of_value(value, function) for value in values)
+        return function.__code__, settings, *(of_value(value, function) for value in values)
 
     def of_value(value: Any, reader: FunctionType | None) -> Any:
         is_record = isinstance(value, type) and hasattr(value, "_fields")
@@ -143,6 +148,8 @@ def fingerprint(code: Any) -> Hashable:
             return of_code(value)
         if isinstance(value, np.ndarray):
             return value.dtype, value.shape, hashlib.sha256(value.tobytes()).digest()
+        if isinstance(value, float):  # since 0.0 == -0.0, and nan != nan
+            return type(value), value.hex()
         if isinstance(value, tuple):
             return of_code(type(value)), *(of_value(item, reader) for item in value)
         try:

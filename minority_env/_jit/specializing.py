@@ -41,6 +41,7 @@ def _build(
     name: str, layout: Layout, entries: Entries, key: str | None
 ) -> tuple[tuple[int, ...], object]:
     """The addresses of the functions, and what keeps those alive."""
+    compilation.require_compiler()
     twins = snapshots.Snapshot()
     constants = {"TYPE": numba_type(layout, twins), "NAME": name}
     try:
@@ -48,7 +49,8 @@ def _build(
     except (OSError, MemoryError):
         raise
     except Exception as error:  # numba reports unsupported code by errors of many kinds
-        raise diagnostics.explain(name, _identify(layout)[0], error) from None
+        classes = [part for part in _code_in(layout) if isinstance(part, type)]
+        raise diagnostics.explain(name, classes, twins.functions, error) from None
     return tuple(map(address_of, built)), (built, twins)
 
 

@@ -1,6 +1,5 @@
 """Stops long runs promptly, and only between rounds."""
 
-import signal
 import threading
 import time
 from collections.abc import Iterator
@@ -8,6 +7,7 @@ from concurrent.futures import CancelledError
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 
+from minority_env._jit.signals import ctrl_c_deferred as ctrl_c_deferred
 from minority_env.engine.match import Match
 
 _BURST_SECONDS = 0.05
@@ -51,25 +51,3 @@ def first_burst(match: Match) -> int:
 def whole_rounds(match: Match) -> AbstractContextManager[None]:
     """Guard a burst. A Python cohort would see Ctrl-C when only some cohorts had learned."""
     return ctrl_c_deferred() if match.calls_python else nullcontext()
-
-
-@contextmanager
-def ctrl_c_deferred() -> Iterator[None]:
-    """Hold Ctrl-C back until the block ends. A second one gets through, in case it never does."""
-    previous = signal.getsignal(signal.SIGINT)
-    if threading.current_thread() is not threading.main_thread() or previous is None:
-        yield
-        return
-    held = []
-
-    def hold(number: int, frame: object) -> None:
-        held.append(number)
-        signal.signal(signal.SIGINT, previous)
-
-    signal.signal(signal.SIGINT, hold)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, previous)
-    if held:
-        signal.raise_signal(signal.SIGINT)
