@@ -21,6 +21,9 @@ P = ParamSpec("P")
 R = TypeVar("R")
 Marked = TypeVar("Marked", bound=Callable[..., Any])
 
+GENERATOR = "NumPyRandomGeneratorType('NumPyRandomGeneratorType')"
+"""The type of a `np.random.Generator`, for the signature of a `kernel`."""
+
 _BUNDLED = "minority_env", "minority_agents"
 
 

@@ -8,12 +8,11 @@ Poisson count on every such line, and the game is played on those.
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from minority_env import checks
-from minority_env._jit.compilation import compiled, kernel
+from minority_env._jit.compilation import GENERATOR, compiled, kernel
 from minority_env.engine import interrupts
 from minority_env.engine.match import Seed, seed_sequence
 from minority_env.theory.diversity import step_size
@@ -49,7 +48,7 @@ def many_waits_variance(
     return MonteCarloMean(float(variances.mean()), float(variances.std(ddof=1) / samples**0.5))
 
 
-@kernel(numba.void(numba.f8, numba.typeof(np.random.default_rng(0)), numba.i8[:, :], numba.f8[:]))
+@kernel(f"void(f8, {GENERATOR}, i8[:, :], f8[:])")
 def _sample(
     delta: float,
     rng: np.random.Generator,
