@@ -1,10 +1,20 @@
 """The baseline for the fused loop: the same rules as a plain agent-by-agent numba loop."""
 
+from typing import NamedTuple
+
 import numba
 import numpy as np
 
 from minority_agents import Classical, QLearning
 from minority_env import Game, Policy
+
+
+class Rules(NamedTuple):
+    n: int
+    states: int
+    capacity: int
+    linear: bool
+    random_history: bool
 
 
 @numba.njit(inline="always")
@@ -61,7 +71,7 @@ def play(rounds, rules, tables, scores, inverse_temperature, impact, q, settings
             attendance += actions[agent]
 
         winner = int(attendance <= rules.capacity)
-        points = rules.twice_threshold - 2 * attendance if rules.linear else 2 * winner - 1
+        points = 2 * (rules.capacity - attendance) + 1 if rules.linear else 2 * winner - 1
         payoff = points / rules.n if rules.linear else points
         history = int(rng.random() * rules.states) if rules.random_history else 2 * state + winner
         new_state = history % rules.states
@@ -95,7 +105,13 @@ class PlainLoop:
             for name in ("alpha", "gamma", "epsilon")
         )
         self.arguments = (
-            game.rules,
+            Rules(
+                game.n,
+                game.states,
+                game.capacity,
+                game.payoff == "linear",
+                game.history == "random",
+            ),
             rng.integers(2, size=(*scores.shape, game.states), dtype=np.int8),
             np.ascontiguousarray(scores),
             -1.0 if thermal is None else thermal / unit,

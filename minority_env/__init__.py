@@ -8,27 +8,42 @@ from minority_env import checks, lanes
 from minority_env._jit.compilation import compiled
 from minority_env._jit.diagnostics import CompilationError
 from minority_env.engine.attractor import Attractor, find_attractor
-from minority_env.engine.simulation import Simulation, Trace
+from minority_env.engine.simulation import Simulation
+from minority_env.engine.trace import Trace
 from minority_env.envs import env, parallel_env, vector_env
-from minority_env.game.policy import Cohort, Policy
-from minority_env.game.rules import Game, Outcome
+from minority_env.game import cohorts
+from minority_env.game.cohorts import Cohort
+from minority_env.game.payoffs import Outcome
+from minority_env.game.policy import Deterministic, Policy, Wrapper
+from minority_env.game.resource_statistics import ResourceStatistics
+from minority_env.game.resources import ResourceOutcome
+from minority_env.game.rules import MAX_MEMORY, MAX_STATES, Game
+from minority_env.game.schedule import Schedule
 from minority_env.game.statistics import Statistics
 from minority_env.registry import policy_class, policy_names
 from minority_env.sweeps import SweepError, SweepInterrupted, load_sweep, sweep
 
 __all__ = [
+    "MAX_MEMORY",
+    "MAX_STATES",
     "Attractor",
     "Cohort",
     "CompilationError",
+    "Deterministic",
     "Game",
     "Outcome",
     "Policy",
+    "ResourceOutcome",
+    "ResourceStatistics",
+    "Schedule",
     "Simulation",
     "Statistics",
     "SweepError",
     "SweepInterrupted",
     "Trace",
+    "Wrapper",
     "checks",
+    "cohorts",
     "compiled",
     "env",
     "find_attractor",

@@ -8,12 +8,34 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from minority_env.fixed import FixedArray
 from minority_env.memory import allocating as allocating
 
 MAX_AGENTS = 100_000_000
 
 PerAgent: TypeAlias = float | Sequence[float] | NDArray[np.floating]
 """A setting that is one number for a whole cohort, or one for each agent."""
+
+
+class EachAgent(tuple[float, ...]):
+    """A setting's value for each agent. `Policy.resized` knows it by this type."""
+
+    def resized(self, n: int) -> "EachAgent":
+        return EachAgent(np.resize(self, n).tolist())
+
+
+class AgentArray(FixedArray):
+    """What a cohort's first agents start with, one along the first axis. Any others are new."""
+
+    def resized(self, n: int) -> "AgentArray":
+        return AgentArray(self.values[:n])
+
+
+def flag(name: str, value: object) -> bool:
+    """Return `value` as True or False."""
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
 
 
 def whole(name: str, value: object, low: int = 0, high: float = math.inf) -> int:
@@ -56,7 +78,26 @@ def per_agent(name: str, value: object, interval: str, n: int) -> float | tuple[
         )
     for extreme in (values.min(), values.max()) if n else ():  # a NaN would be both
         real(name, extreme, interval)
-    return tuple(values.astype(float).tolist())
+    return EachAgent(values.astype(float).tolist())
+
+
+def agent_array(
+    name: str, value: Any, interval: str, n: int, axes: tuple[str, ...]
+) -> AgentArray | None:
+    """Return `value` as numbers inside `interval`, for `n` agents and along these other axes."""
+    if value is None:
+        return None
+    values = np.asarray(value)
+    if values.dtype.kind not in "biuf":
+        raise TypeError(f"{name} must hold numbers in {interval}, not {values.dtype} values")
+    grown = isinstance(value, AgentArray) and len(value) < n
+    if values.ndim != 1 + len(axes) or not (len(values) == n or grown):
+        raise ValueError(
+            f"{name} must have the shape ({n} agents, {', '.join(axes)}), not {values.shape}"
+        )
+    for extreme in (values.min(), values.max()) if values.size else ():
+        real(name, float(extreme), interval)
+    return value if isinstance(value, AgentArray) else AgentArray(values)
 
 
 def share(name: str, value: object, n: int) -> int:

@@ -7,17 +7,19 @@ import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FunctionType
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
 
 import cloudpickle
 import numpy as np
 from numpy.typing import NDArray
 
 from minority_env import checks
-from minority_env._jit.compilation import is_compiled
-from minority_env.engine.simulation import Simulation, Trace
-from minority_env.game.policy import Cohort, Policy
-from minority_env.game.rules import Game, GameSettings, Outcome
+from minority_env.engine.simulation import Simulation
+from minority_env.engine.trace import Trace
+from minority_env.game import cohorts
+from minority_env.game.cohorts import Cohort
+from minority_env.game.policy import Policy, Wrapper
+from minority_env.game.rules import Game, GameSettings
 
 __all__ = ["Interpreted", "PolicyError", "check_policy"]
 
@@ -26,44 +28,50 @@ class PolicyError(AssertionError):
     """A policy breaks the contract."""
 
 
-@dataclasses.dataclass(frozen=True, init=False)
-class Interpreted(Policy):
+@dataclasses.dataclass(frozen=True)
+class Interpreted(Wrapper):
     """`policy` with its compiled cohort run as plain Python, where a debugger can follow it."""
-
-    policy: Policy
-
-    def __init__(self, policy: Policy) -> None:
-        self.store(n=policy.n, policy=policy)
 
     def spawn(self, game: Game, rng: np.random.Generator) -> Cohort:
         return _InterpretedCohort(self.policy.spawn(game, rng))
 
-    def footprint(self, game: Game) -> int:
-        return self.policy.footprint(game)
+    def carried_on(self, cohort: Any, game: Game) -> Policy:
+        return self.around_carried(cohort.inner, game)
 
 
+@cohorts.wrapping
 @dataclasses.dataclass
 class _InterpretedCohort:
-    cohort: Cohort
+    inner: Cohort
 
     def act(self, state: int, rng: np.random.Generator) -> Any:
-        return self.cohort.act(state, rng)
+        return self.inner.act(state, rng)
 
-    def learn(self, outcome: Outcome, actions: NDArray[np.int8]) -> None:
-        self.cohort.learn(outcome, actions)
+    def after_round(self, outcome: Any, actions: Any) -> None:
+        cohorts.after_round(self.inner, outcome, actions)
+
+    def learn(self, outcome: Any, actions: Any, rng: np.random.Generator) -> None:
+        cohorts.learn(self.inner, outcome, actions, rng)
 
 
 @dataclasses.dataclass(frozen=True)
 class _Rivals(Policy):
     """Random players, who make the game's size odd and its winners vary."""
 
+    plays_resources = True
+
     def spawn(self, game: Game, rng: np.random.Generator) -> Cohort:
-        return self
+        return _RivalCohort(self.n, game.actions)
 
-    def act(self, state: int, rng: np.random.Generator) -> NDArray[np.bool_]:
-        return rng.random(self.n) < rng.random()
 
-    def learn(self, outcome: Outcome, actions: NDArray[np.int8]) -> None:
+class _RivalCohort(NamedTuple):
+    n: int
+    actions: int
+
+    def act(self, state: int, rng: np.random.Generator) -> NDArray[np.int64]:
+        return rng.choice(self.actions, self.n, p=rng.dirichlet(np.ones(self.actions)))
+
+    def learn(self, outcome: Any, actions: Any) -> None:
         pass
 
 
@@ -123,8 +131,8 @@ def check_policy(
         except Exception as error:
             raise PolicyError(f"{type(policy).__name__} must {duty}: {error}") from error
 
-    with must("spawn a cohort that returns one action, 0 or 1, for each agent"):
-        compiles = is_compiled(type(policy.spawn(game, np.random.default_rng(0))))
+    with must("spawn a cohort that returns one legal action for each agent"):
+        compiles = cohorts.compiles(policy.spawn(policy.own_game(game), np.random.default_rng(0)))
         # Interpreted first: an index out of bounds is an error here, but a crash when compiled.
         in_python = Interpreted(policy) if compiles else policy
         expected = start(in_python).record(rounds)

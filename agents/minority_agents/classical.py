@@ -3,8 +3,8 @@
 Equation numbers are those of Zhang et al., arXiv:2509.11161.
 """
 
-from dataclasses import KW_ONLY, dataclass
-from typing import NamedTuple
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from minority_agents.market_impact import Impact, NoImpact
 from minority_env import Game, Outcome, Policy, checks, compiled, lanes
 
 MAX_STRATEGIES = 1_000_000
+_USUAL = 2  # strategies
 _MOST_IN_A_BYTE = 63  # strategies: twice the count of tied ones must fit
 
 
@@ -32,12 +33,16 @@ class Classical(Policy):
         impact: eta. The table in use scores an extra eta / n a round, which at 1 makes up for the
             agent's own effect on the attendance. It needs the linear payoff. One number, or one
             for each agent.
+        tables: (agents, strategies, states): the tables to start with, in place of random ones.
+        scores: (agents, strategies): the scores to start with.
     """
 
-    strategies: int = 2
+    strategies: int = _USUAL
     _: KW_ONLY
     inverse_temperature: checks.PerAgent | None = None
     impact: checks.PerAgent = 0.0
+    tables: Any = None
+    scores: Any = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -48,36 +53,91 @@ class Classical(Policy):
         if (gamma := self.inverse_temperature) is not None:
             gamma = checks.per_agent("inverse_temperature", gamma, "[0, 1e100]", self.n)
             self.store(inverse_temperature=gamma)
+        self._check_starting_arrays()
+
+    def _check_starting_arrays(self) -> None:
+        tables = checks.agent_array(
+            "tables", self.tables, "[0, 3e4]", self.n, ("strategies", "states")
+        )
+        scores = checks.agent_array("scores", self.scores, "[-1e18, 1e18]", self.n, ("strategies",))
+        counts = {given.shape[1] for given in (tables, scores) if given is not None}
+        if counts and self.strategies != _USUAL:
+            counts.add(self.strategies)
+        if len(counts) > 1:
+            raise ValueError(
+                f"tables, scores and strategies must agree on one number, not {sorted(counts)}"
+            )
+        if tables is not None and tables.values.dtype.kind == "f" and (tables.values % 1).any():
+            raise ValueError("tables must hold actions, which are whole numbers")
+        strategies = checks.whole("strategies", max(counts, default=self.strategies), 1)
+        self.store(tables=tables, scores=scores, strategies=strategies)
 
     def initial_scores(self, rng: np.random.Generator) -> NDArray[np.int64]:
-        """(strategies, agents): the scores before the first round."""
+        """(strategies, agents): the scores of new agents."""
         return np.zeros((self.strategies, self.n), np.int64)
 
     def spawn(self, game: Game, rng: np.random.Generator) -> "ClassicalCohort":
-        if self.impact != 0 and game.payoff != "linear":
+        if self.impact != 0 and (game.payoff != "linear" or game.delay):
             raise ValueError(
-                "market impact corrects the linear payoff and means nothing under another: "
-                "set payoff='linear', or leave impact at 0"
+                "market impact corrects the linear payoff for an agent's effect on the attendance "
+                "that pays it: set payoff='linear' with no delay, or leave impact at 0"
             )
         blocks = lanes.blocks_for(self.n)
-        tables = lanes.random_words(rng, (game.states, self.strategies, blocks))
-        if self.n % lanes.LANES:  # idle lanes get equal tables, so they never need a tie-break
-            tables[..., -1] &= (1 << self.n % lanes.LANES) - 1
-        points = self.initial_scores(rng) * game.points_per_reward
+        words = self._words(game, rng)
         return ClassicalCohort(
             n=self.n,
             # The usual count gets code of its own, without the loops over strategies.
-            strategy_count=lanes.Constant(2) if self.strategies == 2 else self.strategies,
+            strategy_count=lanes.Constant(_USUAL) if self.strategies == _USUAL else self.strategies,
             points_per_reward=game.points_per_reward,
-            tables=tables,
-            ledger=self._ledger(game, points),
+            words=words,
+            ledger=self._ledger(game, self.starting_points(game, rng)),
             impact=self._impact(blocks),
             choice=self._choice(game),
             choices=np.zeros(blocks, np.int64),
         )
 
-    def _ledger(self, game: Game, points: NDArray[np.int64]) -> Ledger:
-        if game.payoff == "sign" and self.inverse_temperature is None:
+    def carried_on(self, cohort: Any, game: Game) -> Policy:
+        if type(self).spawn is not Classical.spawn:  # a subclass's cohort may hold more
+            return super().carried_on(cohort, game)
+        return replace(self, tables=cohort.tables, scores=cohort.scores)
+
+    def starting_tables(self, game: Game) -> NDArray[Any]:
+        """(states, strategies, agents): `tables`, checked against `game`."""
+        tables = self.tables.values
+        highest = tables.max(initial=0)
+        if tables.shape[2] != game.states or highest >= game.actions:
+            raise ValueError(
+                f"the tables have {tables.shape[2]} states and actions up to {highest}, "
+                f"but the game has {game.states} states and actions up to {game.actions - 1}: use "
+                "the settings that they were made for, or wrap the policy in WithMemory"
+            )
+        transposed: NDArray[Any] = tables.T
+        return transposed
+
+    def starting_points(self, game: Game, rng: np.random.Generator) -> NDArray[np.float64]:
+        """(strategies, agents): the scores before the first round, in the game's points."""
+        points = self.initial_scores(rng).astype(np.float64) * game.points_per_reward
+        if self.scores is not None:
+            given = self.scores.values.T * game.points_per_reward
+            whole = np.rint(given)  # which they were, if read from a cohort, before a division
+            points[:, : len(self.scores)] = np.where(
+                abs(given - whole) <= 1e-15 * abs(whole), whole, given
+            )
+        return points
+
+    def _words(self, game: Game, rng: np.random.Generator) -> NDArray[np.int64]:
+        words = lanes.random_words(rng, (game.states, self.strategies, lanes.blocks_for(self.n)))
+        if self.n % lanes.LANES:  # idle lanes get equal tables, so they never need a tie-break
+            words[..., -1] &= (1 << self.n % lanes.LANES) - 1
+        if self.tables is None:
+            return words
+        actions = lanes.unpack(words)
+        actions[..., : len(self.tables)] = self.starting_tables(game)
+        return np.ascontiguousarray(lanes.pack(actions.reshape(*words.shape, lanes.LANES)))
+
+    def _ledger(self, game: Game, points: NDArray[np.float64]) -> Ledger:
+        whole = self.scores is None or not (points % 1).any()
+        if game.payoff == "sign" and self.inverse_temperature is None and whole:
             banked = lanes.to_blocks(points, np.int64)
             return ByteLedger(lanes.zeros(banked.shape[:2], np.int8), banked, np.zeros(1, np.int64))
         return ExactLedger(lanes.to_blocks(points))
@@ -94,7 +154,12 @@ class Classical(Policy):
         return Thermal(lanes.setting(np.divide(self.inverse_temperature, game.points_per_reward)))
 
     def footprint(self, game: Game) -> int:
-        return lanes.blocks_for(self.n) * self.strategies * (8 * game.states + 32 * lanes.LANES)
+        per_state = 8 if self.tables is None else 16 + lanes.LANES
+        return (
+            lanes.blocks_for(self.n)
+            * self.strategies
+            * (per_state * game.states + 32 * lanes.LANES)
+        )
 
     def why_no_attractor(self, game: Game) -> str | None:
         if self.strategies == 1:
@@ -126,17 +191,26 @@ class Thermal(NamedTuple):
 class ClassicalCohort(NamedTuple):
     n: int
     strategy_count: int
-    points_per_reward: int
-    tables: NDArray[np.int64]  # (states, strategies, blocks): a bit for each agent
+    points_per_reward: float
+    words: NDArray[np.int64]  # (states, strategies, blocks): a bit for each agent
     ledger: Ledger
     impact: NoImpact | Impact
     choice: Best | Thermal
     choices: NDArray[np.int64]  # (blocks,)
 
     @property
-    def strategies(self) -> NDArray[np.int8]:
+    def learns_packed(self) -> bool:
+        return True
+
+    @property
+    def tables(self) -> NDArray[np.int8]:
         """(agents, strategies, states): a copy of the tables."""
-        return read_only(lanes.unpack(self.tables)[..., : self.n].T)
+        return read_only(lanes.unpack(self.words)[..., : self.n].T)
+
+    @property
+    def strategies(self) -> NDArray[np.int8]:
+        """`tables`, by the literature's other name for them."""
+        return self.tables
 
     @property
     def scores(self) -> NDArray[np.float64]:
@@ -159,23 +233,23 @@ class ClassicalCohort(NamedTuple):
         best = impact.standing(points, 0, block)
         for strategy in range(1, strategies):
             best = lanes.maximum(best, impact.standing(points, strategy, block))
-        actions = self.tables[state, 0, block]
+        actions = self.words[state, 0, block]
         total = self.choice.weight(block, impact.standing(points, 0, block), best)
         impact.adopt(0, block, lanes.EVERYONE)
         for strategy in range(1, strategies):
             weight = self.choice.weight(block, impact.standing(points, strategy, block), best)
             total = total + weight
-            disagreeing = actions ^ self.tables[state, strategy, block]
+            disagreeing = actions ^ self.words[state, strategy, block]
             adopters = lanes.bernoulli(weight, total, impact.contested(disagreeing), rng)
             impact.adopt(strategy, block, adopters)
             actions ^= adopters & disagreeing
         return actions
 
-    def learn(self, outcome: Outcome, actions: NDArray[np.int8]) -> None:
+    def learn(self, outcome: Outcome, actions: Any) -> None:
         """Eq. 5."""
-        points, gain = self.ledger.points, outcome.points
+        points, one, zero = self.ledger.points, outcome.points, outcome.points_zero
         for block in range(len(self.choices)):
             for strategy in range(self.strategy_count):
-                said_one, old = self.tables[outcome.state, strategy, block], points[strategy, block]
-                points[strategy, block] = lanes.where(said_one, old + gain, old - gain)
+                said_one, old = self.words[outcome.state, strategy, block], points[strategy, block]
+                points[strategy, block] = lanes.where(said_one, old + one, old + zero)
             self.impact.reward_use(block)

@@ -1,7 +1,8 @@
 """Classical agents with diverse initial preferences (Wong, Lim and Gao, NeurIPS 2004)."""
 
 import math
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,6 +43,13 @@ class DiverseBias(Classical):
                 )
         self.store(draws=checks.whole("draws", draws, 0, MAX_DRAWS))
 
+    def resized(self, n: int) -> Self:
+        """With a `diversity`, new agents' draws follow the new size."""
+        if self.diversity is None:
+            return super().resized(n)
+        fixed = replace(self, diversity=None).resized(n)
+        return replace(fixed, draws=None, diversity=self.diversity)
+
     def initial_scores(self, rng: np.random.Generator) -> NDArray[np.int64]:
         assert self.draws is not None
         scores = super().initial_scores(rng)
@@ -61,6 +69,10 @@ class DiverseBias(Classical):
             return "market impact keeps moving the scores: leave impact at 0"
         if self.strategies > 2:
             return "more than two scores can tie, and ties are broken at random: use strategies=2"
+        if self.scores is not None:
+            leads = np.diff(self.starting_points(game, np.random.default_rng(0)), axis=0)
+            if (leads % 2 != 1).any():
+                return "these starting scores can tie, and ties are broken at random"
         if self.draws % 2 == 0:
             return "an even draw count lets scores tie, and ties are broken at random: make it odd"
         if game.points_per_reward % 2 == 0:

@@ -1,13 +1,13 @@
 """Populations from the literature."""
 
+from typing import Any
+
 from minority_agents.classical import Classical
 from minority_agents.q_learning import QLearning
 from minority_env import Policy, checks
 
 
-def mixed_population(
-    n: int, f_c: float, *, strategies: int = 2, **q_settings: checks.PerAgent
-) -> list[Policy]:
+def mixed_population(n: int, f_c: float, *, strategies: int = 2, **q_settings: Any) -> list[Policy]:
     """floor(n f_c) classical agents, then Q-learners up to `n` (Zhang et al., arXiv:2509.11161).
 
     `strategies` goes to `Classical`, and other keywords to `QLearning`.

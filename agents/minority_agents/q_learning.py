@@ -1,13 +1,14 @@
 """Tabular Q-learning, as in Zhang et al., arXiv:2509.11161, whose equation numbers these are."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from minority_agents.copies import read_only
 from minority_agents.exploration import Exploration, Softmax, epsilon_greedy
+from minority_agents.targets import EpsilonAverage, Greedy, SoftmaxAverage, Target
 from minority_env import Game, Outcome, Policy, checks, compiled, lanes
 
 _INITIAL_SPREAD = 0.005  # from the authors' program
@@ -17,7 +18,7 @@ _INITIAL_SPREAD = 0.005  # from the authors' program
 class QLearning(Policy):
     """Each agent learns a value for each state and action, starting uniform within +-0.005.
 
-    Every setting is one number, or a sequence with one for each agent.
+    Every rate is one number, or a sequence with one for each agent.
 
     Attributes:
         alpha: The learning rate, in (0, 1].
@@ -25,19 +26,29 @@ class QLearning(Policy):
         epsilon: The chance to pick either action at random instead of the better one, in [0, 1].
             It is 0.01 unless a temperature is given. Equal values are decided by a coin.
         temperature: Explore by softmax instead: pick in proportion to exp(value / temperature).
+        target: The next state is worth its best value under "max", and under "expected" the mean
+            of its values as the agent would pick them (expected SARSA).
+        q_values: (agents, states, actions): the values to start with.
     """
 
     alpha: checks.PerAgent = 0.1
     gamma: checks.PerAgent = 0.9
     epsilon: checks.PerAgent | None = None
     temperature: checks.PerAgent | None = None
+    _: KW_ONLY
+    target: str = "max"
+    q_values: Any = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.store(
             alpha=checks.per_agent("alpha", self.alpha, "(0, 1]", self.n),
             gamma=checks.per_agent("gamma", self.gamma, "[0, 1)", self.n),
+            q_values=checks.agent_array(
+                "q_values", self.q_values, "[-1e100, 1e100]", self.n, ("states", "actions")
+            ),
         )
+        checks.one_of("target", self.target, ("max", "expected"))
         if self.temperature is None:
             epsilon = 0.01 if self.epsilon is None else self.epsilon
             self.store(epsilon=checks.per_agent("epsilon", epsilon, "[0, 1]", self.n))
@@ -53,7 +64,9 @@ class QLearning(Policy):
     def spawn(self, game: Game, rng: np.random.Generator) -> "QCohort":
         blocks = lanes.blocks_for(self.n)
         better, worse = (lanes.zeros((game.states, blocks), np.float64) for _ in range(2))
-        zero, one = rng.uniform(-_INITIAL_SPREAD, _INITIAL_SPREAD, (2, *better.shape))
+        zero, one = values = rng.uniform(-_INITIAL_SPREAD, _INITIAL_SPREAD, (2, *better.shape))
+        if self.q_values is not None:
+            lanes.from_blocks(values, len(self.q_values))[...] = self.starting_values(game)
         np.maximum(zero, one, out=better)
         np.minimum(zero, one, out=worse)
         return QCohort(
@@ -66,7 +79,33 @@ class QLearning(Policy):
             alpha=lanes.setting(self.alpha),
             gamma=lanes.setting(self.gamma),
             exploration=self._exploration(),
+            target=self._target(),
         )
+
+    def carried_on(self, cohort: Any, game: Game) -> Policy:
+        if type(self).spawn is not QLearning.spawn:  # a subclass's cohort may hold more
+            return super().carried_on(cohort, game)
+        return replace(self, q_values=cohort.q_values)
+
+    def starting_values(self, game: Game) -> NDArray[Any]:
+        """(actions, states, agents): `q_values`, checked against `game`."""
+        if self.q_values.shape[1:] != (game.states, game.actions):
+            raise ValueError(
+                "q_values has {} states and {} actions, but the game has {} and {}: use the "
+                "settings that they were made for, or wrap the policy in WithMemory".format(
+                    *self.q_values.shape[1:], game.states, game.actions
+                )
+            )
+        transposed: NDArray[Any] = self.q_values.values.T
+        return transposed
+
+    def _target(self) -> Target:
+        if self.target == "max":
+            return Greedy()
+        if self.temperature is not None:
+            return SoftmaxAverage(lanes.setting(1 / np.asarray(self.temperature)))
+        assert self.epsilon is not None
+        return EpsilonAverage(lanes.setting(self.epsilon))
 
     def _exploration(self) -> Exploration:
         if self.temperature is not None:
@@ -94,6 +133,11 @@ class QCohort(NamedTuple):
     alpha: lanes.Setting
     gamma: lanes.Setting
     exploration: Exploration
+    target: Target
+
+    @property
+    def learns_packed(self) -> bool:
+        return True
 
     @property
     def q_values(self) -> NDArray[np.float64]:
@@ -114,21 +158,24 @@ class QCohort(NamedTuple):
             self.choices[block] = greedy ^ self.exploration.deviators(block, regret, rng)
         return lanes.Packed(self.choices)
 
-    def learn(self, outcome: Outcome, actions: NDArray[np.int8]) -> None:
+    def learn(self, outcome: Outcome, actions: Any) -> None:
         """Eq. 7."""
         better, worse = lanes.strips(self.better), lanes.strips(self.worse)
         prefers_one, indifferent = lanes.strips(self.prefers_one), lanes.strips(self.indifferent)
+        played = lanes.strips(lanes.words_of(actions, self.choices))
         for strip in range(-(-self.n // lanes.STRIP)):
             here = outcome.state, strip
             alpha = lanes.at(lanes.strips(self.alpha), strip)
             gamma = lanes.at(lanes.strips(self.gamma), strip)
-            chose_one = lanes.strips(self.choices)[strip]
+            chose_one = played[strip]
             chose_worse = chose_one ^ prefers_one[here]
             high, low = better[here], worse[here]
             old, unplayed = lanes.where(chose_worse, low, high), lanes.where(chose_worse, high, low)
 
-            reward = lanes.where(chose_one, lanes.like(old, outcome.payoff), -outcome.payoff)
-            new = (1 - alpha) * old + alpha * (reward + gamma * better[outcome.next_state, strip])
+            reward = lanes.where(chose_one, lanes.like(old, outcome.payoff), outcome.payoff_zero)
+            there = outcome.next_state, strip
+            worth = self.target.worth(strip, better[there], worse[there])
+            new = (1 - alpha) * old + alpha * (reward + gamma * worth)
 
             better[here], worse[here] = lanes.maximum(new, unplayed), lanes.minimum(new, unplayed)
             prefers_one[here] = chose_one ^ lanes.bits(new < unplayed)

@@ -1,9 +1,9 @@
-"""Checks and arithmetic on the arrays that measures take."""
+"""Checks on the arrays that measures take."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Floats = NDArray[np.float64]
+from minority_env.arrays import Floats
 
 
 def numbers(name: str, values: ArrayLike, low: float = -np.inf) -> Floats:
@@ -15,9 +15,3 @@ def numbers(name: str, values: ArrayLike, low: float = -np.inf) -> Floats:
         allowed = "finite" if low == -np.inf else f"finite and at least {low:g}"
         raise ValueError(f"{name} must be {allowed}, not {array[wrong][0]:g}")
     return array.astype(float, copy=False)
-
-
-def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
-    """The quotient, with NaN where there was nothing to average."""
-    quotient: Floats = np.divide(numerator, np.where(denominator, denominator, np.nan))
-    return quotient

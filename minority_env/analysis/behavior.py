@@ -5,26 +5,31 @@ from numpy.typing import NDArray
 
 from minority_env import checks
 from minority_env._jit.compilation import kernel
-from minority_env.analysis.arrays import Floats, ratio
 from minority_env.analysis.streams import Traces, trace_pieces
-from minority_env.game.rules import MAX_MEMORY
+from minority_env.arrays import Floats, ratio
+from minority_env.game.rules import MAX_STATES
+from minority_env.game.statistics import FEWEST_REVISITS
 
-_BOTH_SIDES = 0b11
 
-
-@kernel("void(u1[:, ::1], i8[::1], Array(i1, 2, 'C', readonly=True))")
-def _mark_sides(
-    sides: NDArray[np.uint8], states: NDArray[np.int64], actions: NDArray[np.int8]
+@kernel("void(i2[:, ::1], b1[::1], i8[::1], Array(i2, 2, 'C', readonly=True))")
+def _mark_switches(
+    latest: NDArray[np.int16],
+    switched: NDArray[np.bool_],
+    states: NDArray[np.int64],
+    actions: NDArray[np.int16],
 ) -> None:
+    """`latest` holds each agent's last action in each state, plus 1 so that 0 means none."""
     for row in range(len(actions)):
-        seen, played = sides[states[row]], actions[row]
+        seen, played = latest[states[row]], actions[row]
         for agent in range(len(played)):
-            seen[agent] |= played[agent] + 1
+            switched[agent] |= (seen[agent] != 0) & (seen[agent] != np.int16(played[agent] + 1))
+            seen[agent] = played[agent] + 1
 
 
 def frozen_fraction(traces: Traces, seats: slice = slice(None)) -> float:
-    """phi: the share of agents who never play both sides in the same state. NaN if there are none.
+    """phi: the share of agents who never play two actions in the same state.
 
+    It is NaN if there are none, or if states recur too seldom to tell (fewer than 30 times).
     For classical agents these are the ones who never switch strategy, with every round checked.
     A switch that changes no action, as between two equal tables, does not count.
 
@@ -34,19 +39,22 @@ def frozen_fraction(traces: Traces, seats: slice = slice(None)) -> float:
     """
     if not isinstance(seats, slice):
         raise TypeError(f"seats must be a slice, such as simulation.seats[0], not {seats!r}")
-    sides = np.zeros((0, 0), np.uint8)
+    latest, switched, rounds = np.zeros((0, 0), np.int16), np.zeros(0, bool), 0
     for trace in trace_pieces(traces):
         actions, states = trace.actions[:, seats], trace.state.astype(np.int64)
         checks.whole("a state", states.min())
-        highest = checks.whole("a state", states.max(), 0, 2**MAX_MEMORY - 1)
-        if highest >= len(sides):
+        highest = checks.whole("a state", states.max(), 0, MAX_STATES - 1)
+        if highest >= len(latest):
             rows, agents = 1 << highest.bit_length(), actions.shape[1]
-            with checks.allocating(rows * agents, "the sides seen", "take fewer seats at a time"):
-                known, sides = sides, np.zeros((rows, agents), np.uint8)
-            sides[: len(known), : known.shape[1]] = known
-        _mark_sides()(sides, states, np.ascontiguousarray(actions))
-    frozen = sides.max(axis=0) < _BOTH_SIDES
-    return float(ratio(frozen.sum(), len(frozen)))
+            with checks.allocating(2 * rows * agents, "the actions seen", "take fewer seats"):
+                known, latest = latest, np.zeros((rows, agents), np.int16)
+            latest[: len(known), : known.shape[1]] = known
+            switched = np.resize(switched, agents)
+        _mark_switches()(latest, switched, states, np.ascontiguousarray(actions, np.int16))
+        rounds += len(states)
+    if rounds - np.count_nonzero(latest[:, :1]) < FEWEST_REVISITS:
+        return float("nan")
+    return float(ratio(np.count_nonzero(~switched), len(switched)))
 
 
 def momentum(traces: Traces, streak: int = 2) -> Floats:
@@ -59,6 +67,8 @@ def momentum(traces: Traces, streak: int = 2) -> Floats:
     streak = checks.whole("streak", streak, 1)
     earlier, followed, streaks = np.zeros(0, np.int64), np.zeros(()), 0
     for trace in trace_pieces(traces):
+        if trace.payoff.ndim > 1:
+            raise ValueError("momentum is a measure of the two-sided game, not one with resources")
         winners = np.concatenate([earlier, trace.winner])
         wins_before = np.concatenate([[0], np.cumsum(winners[:-1])])
         recent_wins = wins_before[streak:] - wins_before[:-streak]
@@ -75,6 +85,10 @@ def agent_rewards(traces: Traces) -> Floats:
     """(agents,): each agent's mean reward in a round (Eq. 2). See also `cluster_means`."""
     total, rounds = np.zeros(()), 0
     for trace in trace_pieces(traces):
-        total = total + 2 * np.einsum("r,ra->a", trace.payoff, trace.actions) - trace.payoff.sum()
+        if trace.paid.size or trace.payoff.ndim > 1:
+            total = total + trace.rewards.sum(axis=0)
+        else:  # quicker, without a reward for each round and agent
+            premium = trace.payoff - trace.payoff_zero
+            total = total + np.einsum("r,ra->a", premium, trace.actions) + trace.payoff_zero.sum()
         rounds += len(trace.payoff)
     return total / rounds

@@ -6,7 +6,8 @@ The arguments are those of `Statistics`. Any leading axes, such as a sweep's, ar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from minority_env.analysis.arrays import Floats, numbers, ratio
+from minority_env.analysis.arrays import numbers
+from minority_env.arrays import Floats, ratio
 
 
 def _per_cohort(sizes: ArrayLike, name: str, values: ArrayLike) -> tuple[Floats, Floats]:

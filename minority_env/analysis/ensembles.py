@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from minority_env import checks
-from minority_env.analysis.arrays import Floats, numbers, ratio
+from minority_env.analysis.arrays import numbers
+from minority_env.arrays import Floats, ratio
 
 
 class Transition(NamedTuple):
@@ -31,7 +32,8 @@ def binder_cumulant(samples: ArrayLike, axis: int = -1) -> Floats:
         raise ValueError("samples must be an array with a value for each run, not one number")
     squares = ratio(sizes, np.nanmax(sizes, axis, keepdims=True, initial=0)) ** 2
     runs = np.count_nonzero(~np.isnan(squares), axis)
-    return 1 - ratio(runs * np.nansum(squares**2, axis), 3 * np.nansum(squares, axis) ** 2)
+    second = np.nansum(squares, axis) * (runs > 1)  # one run always agrees with itself
+    return 1 - ratio(runs * np.nansum(squares**2, axis), 3 * second**2)
 
 
 def density(samples: ArrayLike, points: ArrayLike, bandwidth: float | None = None) -> Floats:

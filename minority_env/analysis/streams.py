@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from minority_env import checks
-from minority_env.engine.simulation import Simulation, Trace
+from minority_env.engine.simulation import Simulation
+from minority_env.engine.trace import Trace
 
 Traces: TypeAlias = Trace | Iterable[Trace]
 """One trace, or several that follow one another."""
@@ -23,7 +24,7 @@ def traces(simulation: Simulation, rounds: int) -> Iterator[Trace]:
     if not isinstance(simulation, Simulation):
         raise TypeError(f"simulation must be a Simulation, not {type(simulation).__name__}")
     rounds = checks.whole("rounds", rounds)
-    length = _rounds_in_a_piece(simulation.game.n)
+    length = _rounds_in_a_piece(simulation.game.n + 32 * (simulation.game.sides - 2))
     return (simulation.record(min(length, rounds - start)) for start in range(0, rounds, length))
 
 
@@ -69,7 +70,10 @@ def trace_pieces(recorded: Traces) -> Iterator[Trace]:
                 "this measure takes a Trace or several, from Simulation.record or "
                 f"analysis.traces, not {type(trace).__name__}"
             )
-        trace = trace._replace(actions=as_actions(trace.actions, agents))
+        if np.ndim(trace.payoff) == 1:
+            trace = trace._replace(actions=as_actions(trace.actions, agents))
+        if agents not in (None, trace.actions.shape[1]):
+            raise ValueError(f"every piece must have {agents} agents, not {trace.actions.shape[1]}")
         length, agents = trace.actions.shape
         if agents == 0:
             raise ValueError("the trace holds no actions: record it with actions=True")

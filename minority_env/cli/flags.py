@@ -7,7 +7,8 @@ from typing import Any, NoReturn
 
 from minority_env.cli import scenario
 from minority_env.cli.values import Axis, Kind, axes_of, setting
-from minority_env.game.rules import HISTORIES, PAYOFFS
+from minority_env.game.payoffs import PAYOFFS
+from minority_env.game.rules import HISTORIES
 from minority_env.registry import policy_names
 
 _NEAR_OPTIMUM = 0.7

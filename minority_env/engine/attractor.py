@@ -13,8 +13,10 @@ from numpy.typing import NDArray
 from minority_env import checks
 from minority_env._jit.compilation import kernel
 from minority_env.engine import interrupts
-from minority_env.engine.match import play_round, table_at
-from minority_env.engine.simulation import Simulation, Trace
+from minority_env.engine.simulation import Simulation
+from minority_env.engine.trace import Trace
+from minority_env.engine.two_sided import board_at, last_outcome, play_round
+from minority_env.game.policy import score_spread, why_no_attractor
 
 _MOST_PATIENCE = 100_000_000
 _MARKED_AGO, _MARKED_STATE, _UNBALANCED, _RETURNED = range(4)
@@ -79,17 +81,25 @@ def _refuse_unless_deterministic(sim: Simulation) -> None:
             "find_attractor takes a Simulation, such as "
             f"Simulation(DiverseBias(127, draws=1023), memory=1), not {sim!r}"
         )
-    if sim.game.history == "random":
-        raise ValueError("a game with random history has no attractor: use history='real'")
+    game = sim.game
+    for unfit, what, why in (
+        (game.history != "real", "random history or states from outside", "use history='real'"),
+        (game.resources, "resources or abstaining", "ties for the winner are broken at random"),
+        (game.delay, "a delay", "the search does not follow actions that wait for their pay"),
+        (len(game.capacities) > 1, "a moving capacity", "the search does not follow a schedule"),
+        (game.payoff not in ("sign", "linear", "majority"), "this payoff", "use a built-in one"),
+    ):
+        if unfit:
+            raise ValueError(f"a game with {what} has no attractor to find: {why}")
     for policy in sim.policies:
-        if policy.n and (reason := policy.why_no_attractor(sim.game)) is not None:
+        if policy.n and (reason := why_no_attractor(policy, game)) is not None:
             raise ValueError(f"a game with {type(policy).__name__} has no attractor: {reason}")
 
 
 def _patience(sim: Simulation) -> int:
     """At memory 1, about twenty times the longest transient in 400,000 games with n >= 127."""
     game = sim.game
-    spread = max(policy.score_spread() for policy in sim.policies if policy.n)
+    spread = max(score_spread(policy) for policy in sim.policies if policy.n)
     rounds = (2000 + 400 * spread / math.sqrt(game.n)) * 4 ** (game.memory - 1)
     return int(min(rounds * game.points_per_reward, _MOST_PATIENCE))
 
@@ -98,7 +108,7 @@ def _search(sim: Simulation, max_rounds: int) -> tuple[list[NDArray[np.integer]]
     """The steps played, in pieces, and the period if they end by closing a cycle."""
     game, match = sim.game, sim.match
     k, search = np.zeros(game.states, np.int64), np.array([0, sim.state, 0, False], np.int64)
-    most_points = 2 * game.n if game.payoff == "linear" else 1
+    most_points = 1 if game.payoff == "sign" else 2 * game.n
     narrowest = np.min_scalar_type(-(most_points + 1) * game.states)
     log = []
     for start, stop in interrupts.bursts(max_rounds, interrupts.first_burst(match)):
@@ -124,9 +134,10 @@ def _play_until_return(
     `k` counts from the mark. Each round's state and points go into `steps` as one number. Returns
     the number of rounds played.
     """
-    table, states = table_at(address), len(k)
+    board, states = board_at(address), len(k)
     for row in range(len(steps)):
-        outcome = play_round(table)
+        play_round(board, address)
+        outcome = last_outcome(board)
         steps[row] = outcome.points * states + outcome.state
         search[_UNBALANCED] -= k[outcome.state] != 0
         k[outcome.state] += outcome.points

@@ -1,89 +1,61 @@
-"""One game in progress, and the one function that plays a round of it."""
+"""One game in progress: its cohorts, their random streams, and the board that they play on."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from itertools import accumulate
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from minority_env import checks, lanes
-from minority_env._jit.compilation import compiled, is_compiled, kernel
-from minority_env._jit.native import Handle, borrow, call, numba_type, writable
-from minority_env.engine.seating import Seating, seat
+from minority_env._jit.native import Handle, writable
+from minority_env.engine import board
+from minority_env.engine.board import Board, Row
+from minority_env.engine.resources import Resources
+from minority_env.engine.seating import Callbacks, Player, Seats, seat
+from minority_env.engine.trace import Trace
+from minority_env.engine.two_sided import TwoSided
+from minority_env.game.cohorts import compiles, learns_packed
 from minority_env.game.policy import Policy
-from minority_env.game.rules import Game, Outcome, Rules, settle
-from minority_env.game.statistics import Statistics, Tally, empty_tally
+from minority_env.game.rules import Game
+from minority_env.game.schedule import Schedule
+from minority_env.game.statistics import Statistics
 
 Seed: TypeAlias = int | np.random.SeedSequence | None
 
-_ACT, _LEARN, _HANDLE = range(3)
-_PLAYED, _DECIDED = range(2)
-_REMADE = "address", "_lent", "_seatings", "_lock"  # by `_lend`, in a copy
-_UNSEATED = Seating(0, 0, 0, None)
+_REMADE = "address", "_board", "_keeper", "_callbacks", "_lock"  # by `_connect`, in a copy
 
 
-class Table(NamedTuple):
-    """A match as compiled code sees it. The controlled seats, if any, count as the first cohort."""
+class Kind(Protocol):
+    """What differs between the two-sided game and one with resources."""
 
-    rules: Rules
-    rng: np.random.Generator
-    state: NDArray[np.int64]  # (1,)
-    rounds: NDArray[np.int64]  # those played, and those that cohorts have begun to learn from
-    actions: NDArray[np.int8]  # the last round's, for n seats and a block of room to spare
-    attendances: NDArray[np.int64]  # the last round's, for each cohort
-    seatings: NDArray[np.int64]  # (cohorts, 3); zeros for an empty or controlled cohort
-    tally: Tally
+    counts: int
+    """The attendances that a cohort has in a round's row."""
+    tally: Any
 
+    def words(self, size: int, packed: bool) -> int:
+        """The room for a cohort's actions in a round's row."""
 
-def _new_table(game: Game, sizes: list[int], rng: np.random.Generator) -> Table:
-    return Table(
-        rules=game.rules,
-        rng=rng,
-        state=np.zeros(1, np.int64),
-        rounds=np.zeros(2, np.int64),
-        actions=np.zeros(game.n + lanes.LANES, np.int8),
-        attendances=np.zeros(len(sizes), np.int64),
-        seatings=np.zeros((len(sizes), 3), np.int64),
-        tally=empty_tally(game, sizes),
-    )
+    def referee(self, now: Row, paid: Row, cohorts: NDArray[np.int64]) -> tuple[Any, object]:
+        """`Board.referee`, and what keeps its addresses alive. It fills in the cohorts' payoffs."""
 
+    def seats(self, board: Board, cohort: int) -> Seats: ...
 
-_TABLE = numba_type(Handle(_new_table(Game(1), [1], np.random.default_rng(0))).layout)
+    def run(self, address: int, rounds: int) -> None: ...
 
+    def last_actions(self, address: int) -> NDArray[Any]: ...
 
-@compiled
-def table_at(address: int) -> Table:
-    """The table of the match with this `address`. For use in compiled code."""
-    table: Table = borrow(address, _TABLE)
-    return table
+    def trace_bytes(self, seats: int, paid_seats: int) -> int:
+        """The memory that a recorded round takes."""
 
+    def recorder(
+        self, address: int, rounds: int, seats: int, paid_seats: int
+    ) -> tuple[Trace, Callable[[int, int], None]]:
+        """An empty trace, and a function that plays its rows from a start to a stop."""
 
-@compiled
-def play_round(table: Table) -> Outcome:
-    """Play one round. With controlled seats, first set their actions and `attendances[0]`."""
-    state, seatings, attendances = table.state[0], table.seatings, table.attendances
-    attendance = 0
-    for cohort in range(len(seatings)):
-        if seatings[cohort, _HANDLE]:
-            attendances[cohort] = call(seatings[cohort, _ACT], (seatings[cohort, _HANDLE], state))
-        attendance += attendances[cohort]
-    outcome = settle(table.rules, state, attendance, table.rng)
-    table.rounds[_DECIDED] += 1
-    for cohort in range(len(seatings)):
-        if seatings[cohort, _HANDLE]:
-            call(seatings[cohort, _LEARN], (seatings[cohort, _HANDLE], outcome))
-    table.tally.add(outcome, attendances)
-    table.state[0] = outcome.next_state
-    table.rounds[_PLAYED] += 1
-    return outcome
-
-
-@kernel("void(int64)")
-def _sum_log(address: int) -> None:
-    table_at(address).tally.sum_log()
+    def statistics(self, address: int, sizes: NDArray[np.int64], units: Any) -> Statistics: ...
 
 
 def seed_sequence(seed: Seed) -> np.random.SeedSequence:
@@ -99,10 +71,32 @@ def _stream(seed: np.random.SeedSequence, index: int) -> np.random.Generator:
     return np.random.Generator(np.random.SFC64(child))
 
 
+def _kind(game: Game) -> type[TwoSided | Resources]:
+    return TwoSided if game.resources is None else Resources
+
+
 def footprint(game: Game, policies: Sequence[Policy]) -> int:
     """The most bytes that a match needs, with one set of statistics."""
-    tally = 3 * 64 * game.states + 128 * len(policies) ** 2
-    return game.n + tally + sum(policy.footprint(game) for policy in policies)
+    cohorts = len(policies) + 1
+    row = (2 if game.resources else 1) * game.n + 8 * (board.COUNTS + cohorts * (8 + game.actions))
+    shared = row * (game.delay + 2) + _kind(game).footprint(game, cohorts)
+    return shared + sum(policy.footprint(game) for policy in policies)
+
+
+def _spawn(policy: Policy, game: Game, rng: np.random.Generator) -> Any:
+    name = type(policy).__name__
+    if game.resources is not None and not policy.plays_resources:
+        raise ValueError(
+            f"{policy!r:.60} knows only two sides, and this game has resources or abstaining: "
+            "leave those out, or write its rule for them and set plays_resources = True"
+        )
+    cohort = policy.spawn(game, rng)
+    if not all(callable(getattr(cohort, method, None)) for method in ("act", "learn")):
+        raise TypeError(
+            f"{name}.spawn must return a cohort with act and learn methods, "
+            f"not a {type(cohort).__name__}"
+        )
+    return cohort
 
 
 class Match:
@@ -112,8 +106,9 @@ class Match:
     cohort, so cohorts draw the same whether the seats before them are controlled or not.
 
     Attributes:
-        address: What compiled code passes to `table_at`. It is valid while the match lives, and
+        address: What compiled code passes to `board_at`. It is valid while the match lives, and
             a copied or unpickled match has another.
+        own_games: The game as each policy is paid in it.
     """
 
     def __init__(self, game: Game, policies: Sequence[Policy], seed: Seed = None) -> None:
@@ -125,74 +120,128 @@ class Match:
                 f"the cohorts have {sum(sizes)} agents but the game has {game.n} seats: "
                 "raise n or shrink a cohort"
             )
+        self.rng = _stream(self.seed, 0)
         self._streams = [_stream(self.seed, index) for index in range(len(policies), 0, -1)]
+        self.own_games = [policy.own_game(game) for policy in policies]
         with checks.allocating(
             footprint(game, policies),
             f"tables for {game.n:,} agents with memory {game.memory}",
-            "use fewer agents or strategies, or a shorter memory",
+            "use fewer agents or strategies, or a shorter memory or delay",
         ):
-            self.cohorts: tuple[Any, ...] = tuple(
-                policy.spawn(game, rng) for policy, rng in zip(policies, self._streams, strict=True)
-            )
-            sizes = [self.controlled, *sizes] if self.controlled else sizes
-            self.table = _new_table(game, sizes, _stream(self.seed, 0))
-        self.draw_state()
-        self._lend()
+            self.cohorts = tuple(map(_spawn, policies, self.own_games, self._streams))
+            self._lay_out(sizes)
+        self.restart()
+        self._connect()
 
-    def _lend(self) -> None:
+    def _lay_out(self, sizes: list[int]) -> None:
+        """Give each cohort its place in a round's row."""
+        free = bool(self.controlled)
+        self.kind: Kind = _kind(self.game)(self.game, [self.game] * free + self.own_games)
+        self._units = np.array(
+            [game.points_per_reward for game in [self.game] * free + self.own_games]
+        )
+        sizes, packed = [self.controlled] * free + sizes, [False] * free
+        packed += map(learns_packed, self.cohorts)
+        first = board.COUNTS + len(sizes) * self.kind.counts
+        *starts, width = accumulate(map(self.kind.words, sizes, packed), initial=first)
+        self._places = np.array([sizes, starts, packed], np.int64).T
+        rows = board.RING + self.game.delay if self.game.delay else 1
+        self._rounds = np.zeros((rows, width), np.int64)
+
+    def _connect(self) -> None:
+        game, rounds = self.game, self._rounds
+        now, paid = rounds[board.NOW], rounds[board.PAID if game.delay else board.NOW]
+        cohorts = np.zeros((len(self._places), board.COHORT_COLUMNS), np.int64)
+        cohorts[:, board.SIZE : board.PACKED + 1] = self._places
+        referee, keeper = self.kind.referee(now, paid, cohorts)
+        signal = np.array(game.history if isinstance(game.history, Schedule) else (), np.int64)
+        history = game.states, game.history == "random", signal
+        self._board = Board(*history, game.delay, self.rng, rounds, now, paid, cohorts, referee)
         self._seat_cohorts()
-        self._lent, self._lock = Handle(self.table), threading.Lock()
-        self.address = self._lent.address
+        handle = Handle(self._board)
+        self.address, self._keeper, self._lock = handle.address, (handle, keeper), threading.Lock()
 
     def _seat_cohorts(self) -> None:
-        seatings = [_UNSEATED] if self.controlled else []
-        first = self.controlled
-        for policy, cohort, rng in zip(self.policies, self.cohorts, self._streams, strict=True):
-            row = self.table.actions[first:]
-            seatings.append(seat(policy, cohort, rng, row) if policy.n else _UNSEATED)
-            first += policy.n
-        self.table.seatings[:] = [seating[:3] for seating in seatings]
-        self._seatings = seatings
+        players = zip(self.policies, self.cohorts, self._streams, strict=True)
+        callbacks = {
+            index: self._callbacks_of(index, *player)
+            for index, player in enumerate(players, bool(self.controlled))
+            if player[0].n
+        }
+        for index, each in callbacks.items():
+            self._board.cohorts[index, : board.SIZE] = each.addresses
+        self._callbacks = list(callbacks.values())
+
+    def _callbacks_of(
+        self, index: int, policy: Policy, cohort: Any, rng: np.random.Generator
+    ) -> Callbacks:
+        seats = self.kind.seats(self._board, index)
+        return seat(
+            type(policy).__name__, Player(cohort, rng, seats, self._board.now, self._board.paid)
+        )
 
     def follow_edits(self) -> None:
         """Recompile a user's cohort if a function or global that it reads has changed."""
-        if any(seating.editable for seating in self._seatings):
+        if any(callbacks.editable for callbacks in self._callbacks):
             self._seat_cohorts()
+
+    @contextmanager
+    def standing_in(self, policy: Policy) -> Iterator[None]:
+        """Let `policy` play the controlled seats, as it would as a simulation's first cohort."""
+        rng = _stream(self.seed, len(self.policies) + 1)
+        callbacks = self._callbacks_of(0, policy, _spawn(policy, self.game, rng), rng)
+        self._board.cohorts[0, : board.SIZE] = callbacks.addresses
+        try:
+            yield
+        finally:
+            self._board.cohorts[0, : board.SIZE] = 0
 
     def __getstate__(self) -> dict[str, Any]:
         if self._lock.locked():
             raise RuntimeError("this game is running: copy or pickle it between runs")
-        state = {key: value for key, value in vars(self).items() if key not in _REMADE}
-        return state | {"table": self.table._replace(seatings=np.zeros_like(self.table.seatings))}
+        return {key: value for key, value in vars(self).items() if key not in _REMADE}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self.table, self.cohorts = writable((self.table, self.cohorts))
-        self._lend()
+        changing = self._rounds, self.cohorts, self.kind.tally
+        self._rounds, self.cohorts, self.kind.tally = writable(changing)
+        self._connect()
 
     @property
     def state(self) -> int:
         """The state in which the next round will be played."""
-        return int(self.table.state[0])
+        return int(self._rounds[board.NOW, board.NEXT_STATE])
 
     @property
     def rounds(self) -> int:
         """The number of rounds played."""
-        return int(self.table.rounds[_PLAYED])
+        return int(self._rounds[board.NOW, board.PLAYED])
 
     @property
-    def actions(self) -> NDArray[np.int8]:
-        """(n,): a view of every seat's action in the last round."""
-        return self.table.actions[: self.game.n]
+    def winner(self) -> int:
+        """The last round's."""
+        return int(self._rounds[board.NOW, board.WINNER])
 
-    @cached_property
+    @property
+    def actions(self) -> NDArray[Any]:
+        """(n,): every seat's action in the last round."""
+        return self.kind.last_actions(self.address)
+
+    @property
     def calls_python(self) -> bool:
-        """Whether any cohort runs as plain Python."""
-        return not all(is_compiled(type(cohort)) for cohort in self.cohorts)
+        """Whether any cohort, or a payoff for resources, may run as plain Python."""
+        games = [self.game, *self.own_games] if self.game.resources else []
+        return not all(map(compiles, self.cohorts)) or any(callable(each.payoff) for each in games)
 
-    def draw_state(self) -> None:
-        """Replace the history with a random one."""
-        self.table.state[0] = lanes.random_word(self.table.rng) & (self.game.states - 1)
+    def restart(self) -> None:
+        """Go back to round 0, with a new history and no pay due. Cohorts stay as they are."""
+        game = self.game
+        state = int(lanes.random_word(self.rng)) % game.states if game.state is None else game.state
+        self._rounds.fill(0)
+        self._rounds[board.NOW, board.NEXT_STATE] = (
+            game.history.at(0) if isinstance(game.history, Schedule) else state
+        )
+        self.clear_statistics()
 
     @contextmanager
     def exclusively(self) -> Iterator[None]:
@@ -200,7 +249,7 @@ class Match:
         if not self._lock.acquire(blocking=False):
             raise RuntimeError("this game is already running: give each thread one of its own")
         try:
-            if self.table.rounds[_DECIDED] != self.rounds:
+            if self._rounds[board.NOW, board.DECIDED] != self.rounds:
                 raise RuntimeError(
                     "an error in `learn` left a round half learned: make a new simulation"
                 )
@@ -209,10 +258,13 @@ class Match:
         finally:
             self._lock.release()
 
+    def run(self, rounds: int) -> None:
+        """Play `rounds` rounds in one compiled call."""
+        self.kind.run(self.address, rounds)
+
     def statistics(self) -> Statistics:
         """Measures of the rounds since `clear_statistics`."""
-        _sum_log()(self.address)
-        return Statistics(self.game, self.table.tally)
+        return self.kind.statistics(self.address, self._places[:, 0].copy(), self._units)
 
     def clear_statistics(self) -> None:
-        self.table.tally.clear()
+        self.kind.tally.clear()

@@ -1,85 +1,103 @@
-"""Turns a cohort, compiled or not, into two function addresses that the game's loop calls.
+"""Turns a cohort, compiled or not, into the function addresses that the game's loop calls.
 
 Each kind of cohort is thus compiled once, whatever others it plays with.
 """
 
 import functools
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from numba import extending, typeof, types
-from numpy.typing import NDArray
 
 from minority_env import lanes
-from minority_env._jit import compilation, diagnostics
+from minority_env._jit import diagnostics
 from minority_env._jit.compilation import kernel
-from minority_env._jit.native import (
-    Handle,
-    address_of,
-    borrow,
-    call_python,
-)
+from minority_env._jit.native import Handle, address_of, borrow, call_python
+from minority_env._jit.overloads import compiles_as
 from minority_env._jit.specializing import is_editable, specialize
-from minority_env.game.policy import Cohort, Policy
-from minority_env.game.rules import MAX_MEMORY, Outcome
+from minority_env.engine.board import Row
+from minority_env.game.cohorts import Cohort, after_round, compiles, learn
+from minority_env.game.rules import MAX_STATES
 
-_ACT = types.int64(types.int64, types.int64)
-_LEARN = types.int64(types.int64, typeof(Outcome(0, 0, 0, 0, 0, 0.0)))
-# Masking a state changes nothing, but spares each index the test for being negative.
-_STATE_BITS = 2**MAX_MEMORY - 1
-_ILLEGAL = "{}: act must return a 1-D array with one action, 0 or 1, for each agent"
+SIGNATURE = "int64(int64, int64)"
+STATE_BITS = MAX_STATES - 1
+"""Masking a state changes nothing, but spares each index the test for being negative."""
 
 
 class IllegalActions(ValueError):
+    """A cohort's `act` returned something that cannot be played."""
+
     def __str__(self) -> str:
-        return _ILLEGAL.format(*self.args)
+        name, actions, *found = self.args
+        legal = "0 or 1" if actions == 2 else f"from 0 to {actions - 1}"
+        rule = f"{name}: act must return a 1-D array with one action, {legal}, for each agent"
+        return ", not ".join([rule, *found])
 
 
-class Seating(NamedTuple):
-    """The loop calls `act(handle, state)`, which returns the attendance, and then `learn`."""
+class Seats(Protocol):
+    """A cohort's part of the board. Each kind of game has its own, written for numba."""
 
-    act: int
-    learn: int
-    handle: int
+    @property
+    def actions(self) -> int: ...
+    @property
+    def size(self) -> int: ...
+    @property
+    def played(self) -> Any:
+        """The actions of the last round, as the cohort gets them."""
+
+    @property
+    def paid(self) -> Any:
+        """The actions that the last round paid."""
+
+    def take_array(self, chosen: Any) -> bool:
+        """Write the actions down and count them. Returns whether they are legal."""
+
+    def take_words(self, words: Any) -> bool: ...
+
+    def outcome(self, now: Any, then: Any, learning: bool) -> Any:
+        """The round `now` in the states of `then`. A learner sees its own payoff's winner."""
+
+    def take_checked(self, chosen: Any) -> None:
+        """`take_array` for plain Python, whose actions are known to be legal."""
+
+
+class Player(NamedTuple):
+    """All that a cohort's functions work on."""
+
+    cohort: Cohort
+    rng: np.random.Generator
+    seats: Seats
+    now: Row
+    paid: Row
+
+
+class Callbacks(NamedTuple):
+    addresses: tuple[int, ...]
+    """For `act`, `after_round` and `learn`: a function, or 0, and its first argument."""
     keeper: object
-    """Keeps alive what `handle` points at."""
+    """Keeps alive what those point at."""
     editable: bool = False
     """Whether it is a user's compiled code, which must be seated again to follow their edits."""
 
 
-def seat(
-    policy: Policy, cohort: Cohort, rng: np.random.Generator, row: NDArray[np.int8]
-) -> Seating:
-    """Seat a cohort whose actions go to the start of `row`, which has a block of room to spare."""
-    name = type(policy).__name__
-    if not all(callable(getattr(cohort, method, None)) for method in ("act", "learn")):
-        raise TypeError(
-            f"{name}.spawn must return a cohort with act and learn methods, "
-            f"not a {type(cohort).__name__}"
-        )
-    actions = row[: policy.n]
-    if not compilation.is_compiled(type(cohort)):
-        visitor = _PythonCohort(name, cohort, rng, actions)
-        act, learn = _python_addresses()
-        return Seating(act, learn, id(visitor), visitor)
-    played = actions.view()
-    played.flags.writeable = False
-    blocks = lanes.Blocks((lanes.blocks_for(policy.n), lanes.LANES), np.int8, row)
+def seat(name: str, player: Player) -> Callbacks:
+    watches = hasattr(player.cohort, "after_round")
+    if not compiles(player.cohort):
+        visitor = _PythonPlayer(name, *player)
+        methods = visitor.act, visitor.after_round, visitor.learn
+        act, watch, teach = ((python_address(), id(method)) for method in methods)
+        return Callbacks((*act, *(watch if watches else (0, 0)), *teach), methods)
     try:
-        lent = Handle(_Seat(cohort, rng, actions, played, blocks))
+        handle = Handle(player)
     except TypeError as error:
         mend = "Hold only numeric arrays, numbers and tuples of those"
         raise diagnostics.refusal(name, str(error), mend) from None
-    act, learn = specialize(name, lent.layout, ((_act, _ACT), (_learn, _LEARN)))
-    return Seating(act, learn, lent.address, lent, editable=is_editable(lent.layout))
-
-
-class _Seat(NamedTuple):
-    cohort: Cohort
-    rng: np.random.Generator
-    actions: NDArray[np.int8]
-    played: NDArray[np.int8]
-    action_blocks: lanes.Blocks
+    entries = _act, _learn, _after_round
+    found = specialize(name, handle.layout, tuple((f, SIGNATURE) for f in entries[: 2 + watches]))
+    at, watch_address = handle.address, found[2] if watches else 0
+    return Callbacks(
+        (found[0], at, watch_address, at, found[1], at), handle, is_editable(handle.layout)
+    )
 
 
 TYPE: Any = None  # `specialize` sets these two for each kind of cohort
@@ -87,99 +105,97 @@ NAME = ""
 
 
 def _act(handle: int, state: int) -> int:
-    seat = borrow(handle, TYPE)
-    attendance = _accept(seat.cohort.act(state & _STATE_BITS, seat.rng), seat)
-    if attendance < 0:
-        raise IllegalActions(NAME)
-    return attendance
-
-
-def _learn(handle: int, outcome: Outcome) -> int:
-    seat = borrow(handle, TYPE)
-    state, next_state = outcome.state & _STATE_BITS, outcome.next_state & _STATE_BITS
-    seat.cohort.learn(Outcome(state, next_state, *outcome[2:]), seat.played)
+    player = borrow(handle, TYPE)
+    if not _take(player.cohort.act(state & STATE_BITS, player.rng), player.seats):
+        raise IllegalActions(NAME, player.seats.actions)
     return 0
 
 
-def _accept(chosen: Any, seat: _Seat) -> int:
-    """Write down what `act` returned and count it, or return -1 if it is not legal."""
+def _after_round(handle: int, _: int) -> int:
+    player = borrow(handle, TYPE)
+    outcome = player.seats.outcome(player.now, player.now, False)
+    after_round(player.cohort, outcome, player.seats.played)
+    return 0
+
+
+def _learn(handle: int, _: int) -> int:
+    player = borrow(handle, TYPE)
+    outcome = player.seats.outcome(player.now, player.paid, True)
+    learn(player.cohort, outcome, player.seats.paid, player.rng)
+    return 0
+
+
+def _take(chosen: Any, seats: Seats) -> bool:
     raise NotImplementedError("only compiled code calls this")
 
 
-def _accept_array(chosen: Any, seat: _Seat) -> int:
-    actions = seat.actions
-    if len(chosen) != len(actions):
-        return -1
-    ones = zeros = np.int32(0)
-    for agent in range(len(actions)):
-        actions[agent] = chosen[agent] == 1
-        ones = np.int32(ones + (chosen[agent] == 1))
-        zeros = np.int32(zeros + (chosen[agent] == 0))
-    return int(ones) if ones + zeros == len(actions) else -1
+def _compiled_take(cls: Any) -> Callable[..., Any]:
+    if cls is lanes.Packed:
+        return lambda chosen, seats: seats.take_words(chosen.words)
+    if cls is list:
+        return lambda chosen, seats: seats.take_array(chosen)
+    return lambda chosen, seats: False
 
 
-def _accept_packed(chosen: Any, seat: _Seat) -> int:
-    words, blocks = chosen.words, seat.action_blocks
-    if len(words) != len(blocks):
-        return -1
-    attendance = word = 0
-    for block in range(len(blocks)):
-        word = words[block]
-        attendance += lanes.count(word)
-        # Idle lanes spill onto the seats of later cohorts, which have yet to act.
-        blocks[block] = lanes.where(word, lanes.like(blocks[block], 1), 0)
-    idle = word & (-2 << ((len(seat.actions) - 1) % lanes.LANES))
-    return attendance - lanes.count(idle)
+compiles_as(_take, _compiled_take)
 
 
-def _choose_accept(chosen: Any, seat: Any) -> Any:
-    if getattr(chosen, "instance_class", None) is lanes.Packed:
-        return _accept_packed
-    if isinstance(chosen, types.List) or (isinstance(chosen, types.Array) and chosen.ndim == 1):
-        return _accept_array
-    return lambda chosen, seat: -1
+class _PythonPlayer(NamedTuple):
+    """It gets copies of all arrays, since it may keep them."""
 
-
-extending.overload(_accept, strict=False, jit_options={"forceinline": True})(_choose_accept)
-
-
-class _PythonCohort(NamedTuple):
     name: str
     cohort: Cohort
     rng: np.random.Generator
-    actions: NDArray[np.int8]
+    seats: Seats
+    now: Row
+    paid: Row
 
-    def __call__(self, state: int, *rest: Any) -> int:
-        """Act, given a state, or learn, given all the fields of an outcome."""
-        if rest:
-            self.cohort.learn(Outcome(state, *rest), self.actions.copy())
-            return 0
-        chosen = self.cohort.act(state, self.rng)
+    def act(self, state: int) -> int:
+        chosen, seats = self.cohort.act(state, self.rng), self.seats
         if isinstance(chosen, lanes.Packed):
-            chosen = lanes.unpack(chosen.words)[: len(self.actions)]
+            if not seats.take_words(chosen.words):
+                raise IllegalActions(self.name, seats.actions)
+            return 0
         chosen = np.asarray(chosen)
-        if chosen.shape != self.actions.shape:
-            found = f"shape {chosen.shape} for {len(self.actions)} agents"
-            raise ValueError(f"{_ILLEGAL.format(self.name)}, not {found}")
-        ones = chosen == 1
-        attendance = int(np.count_nonzero(ones))
-        if attendance + np.count_nonzero(chosen == 0) != len(chosen):
-            found = repr(chosen[~ones & (chosen != 0)].tolist()[0])
-            raise ValueError(f"{_ILLEGAL.format(self.name)}, not {found}")
-        self.actions[:] = ones
-        return attendance
+        if chosen.shape != (seats.size,):
+            found = f"shape {chosen.shape} for {seats.size} agents"
+            raise IllegalActions(self.name, seats.actions, found)
+        if chosen.dtype != bool and not (legal := _legal(chosen, seats.actions)).all():
+            raise IllegalActions(self.name, seats.actions, repr(chosen[~legal].tolist()[0]))
+        seats.take_checked(chosen)
+        return 0
+
+    def after_round(self, _: int) -> int:
+        after_round(self.cohort, self._outcome(self.now, False), _copied(self.seats.played))
+        return 0
+
+    def learn(self, _: int) -> int:
+        learn(self.cohort, self._outcome(self.paid, True), _copied(self.seats.paid), self.rng)
+        return 0
+
+    def _outcome(self, then: Row, learning: bool) -> Any:
+        outcome = self.seats.outcome(self.now[:6].tolist(), then[:2].tolist(), learning)
+        return _copied(outcome) if isinstance(outcome.attendance, np.ndarray) else outcome
 
 
-@kernel(_ACT)
-def _python_act(handle: int, state: int) -> Any:
-    return call_python(handle, (state,))
+def _legal(chosen: Any, actions: int) -> Any:
+    if actions == 2 or chosen.dtype.kind not in "iuf":
+        return (chosen == 0) | (chosen == 1)
+    return (chosen >= 0) & (chosen < actions) & (np.floor(chosen) == chosen)
 
 
-@kernel(_LEARN)
-def _python_learn(handle: int, outcome: Outcome) -> Any:
-    return call_python(handle, outcome)
+def _copied(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return value.copy()
+    return value._make(part.copy() if isinstance(part, np.ndarray) else part for part in value)
+
+
+@kernel(SIGNATURE)
+def _call_python(handle: int, number: int) -> Any:
+    return call_python(handle, (number,))
 
 
 @functools.cache
-def _python_addresses() -> tuple[int, int]:
-    return address_of(_python_act()), address_of(_python_learn())
+def python_address() -> int:
+    """A compiled function that passes its second argument to the callable with the first as id."""
+    return address_of(_call_python())

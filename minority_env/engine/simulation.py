@@ -1,73 +1,26 @@
 """A population that plays on its own, in one compiled loop."""
 
 import copy
+import sys
 from collections.abc import Callable
-from contextlib import nullcontext
-from typing import Any, NamedTuple, Self, Unpack
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
-from numpy.typing import NDArray
 from tqdm import tqdm
 
 from minority_env import checks
-from minority_env._jit.compilation import kernel
 from minority_env.engine import interrupts
-from minority_env.engine.match import Match, Seed, play_round, table_at
+from minority_env.engine.match import Match, Seed
+from minority_env.engine.trace import Trace
 from minority_env.game.policy import Policy, Population, as_policies
 from minority_env.game.rules import Game, GameSettings
 from minority_env.game.statistics import Statistics
 
+if TYPE_CHECKING:
+    import xarray
+
 MAX_ROUNDS = 10**18
-
-
-class Trace(NamedTuple):
-    """Consecutive rounds, one row each."""
-
-    actions: NDArray[np.int8]
-    """(rounds, n), in seat order; (rounds, 0) if they were not recorded."""
-    state: NDArray[np.int64]
-    """(rounds,): the state in which each round was played."""
-    winner: NDArray[np.int64]
-    attendance: NDArray[np.int64]
-    cohort_attendance: NDArray[np.int64]
-    """(rounds, cohorts)."""
-    payoff: NDArray[np.float64]
-    """(rounds,): the reward for choosing side 1. Side 0 got the opposite."""
-
-    @property
-    def rewards(self) -> NDArray[np.float64]:
-        """(rounds, n): what each agent earned."""
-        return np.where(self.actions, self.payoff[:, None], -self.payoff[:, None])
-
-
-@kernel("void(int64, int64)")
-def _run(address: int, rounds: int) -> None:
-    table = table_at(address)
-    for _ in range(rounds):
-        play_round(table)
-
-
-@kernel("void(i8, i8, i8, i1[:, ::1], i8[::1], i8[::1], i8[::1], i8[:, ::1], f8[::1])")
-def _record(
-    address: int,
-    start: int,
-    stop: int,
-    actions: NDArray[np.int8],
-    state: NDArray[np.int64],
-    winner: NDArray[np.int64],
-    attendance: NDArray[np.int64],
-    cohort_attendance: NDArray[np.int64],
-    payoff: NDArray[np.float64],
-) -> None:
-    table = table_at(address)
-    for row in range(start, stop):
-        outcome = play_round(table)
-        state[row], winner[row], payoff[row] = outcome.state, outcome.winner, outcome.payoff
-        attendance[row] = outcome.attendance
-        for cohort in range(cohort_attendance.shape[1]):
-            cohort_attendance[row, cohort] = table.attendances[cohort]
-        for seat in range(actions.shape[1]):
-            actions[row, seat] = table.actions[seat]
 
 
 class Simulation:
@@ -80,7 +33,8 @@ class Simulation:
     Args:
         population: A policy or a list of them. Their cohorts are seated in this order.
         seed: Fixes the whole run. Without it one is drawn, and kept as `seed`.
-        **settings: `memory=3`, `capacity=None`, `payoff="sign"`, `history="real"`. See `Game`.
+        **settings: `memory`, `capacity`, `payoff`, `history`, `delay`, `state`, `resources` and
+            `abstain`. See `Game`.
     """
 
     def __init__(
@@ -131,45 +85,81 @@ class Simulation:
         """The number of rounds played so far."""
         return self.match.rounds
 
+    def population(self) -> list[Policy]:
+        """Policies that spawn copies of these agents as they are now, to play on in another game.
+
+        Actions that still wait for a delayed reward stay behind.
+        """
+        match = self.match
+        with match.exclusively():
+            agents = zip(match.policies, match.cohorts, match.own_games, strict=True)
+            return [policy.carried_on(cohort, game) for policy, cohort, game in agents]
+
     def run(self, rounds: int, *, progress: bool = False) -> Statistics:
         """Play `rounds` rounds in constant memory, and return the statistics of just those."""
         rounds = checks.whole("rounds", rounds, 0, MAX_ROUNDS)
-        play, address = _run(), self.match.address
-        with self.match.exclusively():
-            self.match.clear_statistics()
-            self._play(rounds, lambda start, stop: play(address, stop - start), progress)
-            return self.match.statistics()
+        with self.match.exclusively(), _progress_bar(rounds, progress) as bar:
+            return self._measure(rounds, bar)
+
+    def track(self, rounds: int, every: int, *, progress: bool = False) -> "xarray.Dataset":
+        """Play `rounds` rounds, and return the statistics of each `every` of them.
+
+        The coordinate `round` is the number of rounds played at the end of each window. The last
+        window is shorter if `every` does not divide `rounds`.
+        """
+        import xarray
+
+        rounds = checks.whole("rounds", rounds, 0, MAX_ROUNDS)
+        every = checks.whole("every", every, 1)
+        windows, model = -(-rounds // every), self.match.statistics()
+        blank = {name: np.asarray(value) for name, value in model.as_dict().items()}
+        with checks.allocating(
+            windows * sum(8 + value.nbytes for value in blank.values()),
+            f"the statistics of {windows:,} windows",
+            "make `every` larger",
+        ):
+            series = {name: np.empty((windows, *x.shape), x.dtype) for name, x in blank.items()}
+        with self.match.exclusively(), _progress_bar(rounds, progress) as bar:
+            before = self.rounds
+            for window in range(windows):
+                stats = self._measure(min(every, rounds - window * every), bar)
+                for name, values in series.items():
+                    values[window] = getattr(stats, name)
+        return xarray.Dataset(
+            {name: (("round", *model.DIMENSIONS[name]), values) for name, values in series.items()},
+            {"round": before + series["rounds"].cumsum()},
+        )
 
     def record(self, rounds: int, *, actions: bool = True, progress: bool = False) -> Trace:
-        """Play `rounds` rounds and return each. `actions=False` saves n bytes a round."""
-        rounds = checks.whole("rounds", rounds, 0, MAX_ROUNDS)
-        seats, cohorts = self.game.n if actions else 0, len(self.cohorts)
+        """Play `rounds` rounds and return each. `actions=False` leaves out the large part."""
+        rounds, match = checks.whole("rounds", rounds, 0, MAX_ROUNDS), self.match
+        seats = self.game.n if actions else 0
+        paid_otherwise = self.game.delay or any(own != self.game for own in match.own_games)
+        paid_seats = seats if paid_otherwise else 0
         with checks.allocating(
-            rounds * (seats + 8 * (4 + cohorts)),
+            rounds * match.kind.trace_bytes(seats, paid_seats),
             f"a trace of {rounds:,} rounds",
             "record fewer at a time, pass actions=False, or use run() for statistics",
         ):
-            trace = Trace(
-                actions=np.empty((rounds, seats), np.int8),
-                state=np.empty(rounds, np.int64),
-                winner=np.empty(rounds, np.int64),
-                attendance=np.empty(rounds, np.int64),
-                cohort_attendance=np.empty((rounds, cohorts), np.int64),
-                payoff=np.empty(rounds),
-            )
-        play, address = _record(), self.match.address
-        with self.match.exclusively():
-            self._play(rounds, lambda start, stop: play(address, start, stop, *trace), progress)
+            trace, play = match.kind.recorder(match.address, rounds, seats, paid_seats)
+        with match.exclusively(), _progress_bar(rounds, progress) as bar:
+            self._play(rounds, play, bar)
         return trace
 
-    def _play(self, rounds: int, burst: Callable[[int, int], None], progress: bool) -> None:
-        with (
-            tqdm(total=rounds, unit=" rounds", unit_scale=True)
-            if progress
-            else nullcontext() as bar
-        ):
-            for start, stop in interrupts.bursts(rounds, interrupts.first_burst(self.match)):
-                with interrupts.whole_rounds(self.match):
-                    burst(start, stop)
-                if bar is not None:
-                    bar.update(stop - start)
+    def _measure(self, rounds: int, bar: Any) -> Statistics:
+        self.match.clear_statistics()
+        self._play(rounds, lambda start, stop: self.match.run(stop - start), bar)
+        return self.match.statistics()
+
+    def _play(self, rounds: int, burst: Callable[[int, int], None], bar: Any) -> None:
+        for start, stop in interrupts.bursts(rounds, interrupts.first_burst(self.match)):
+            with interrupts.whole_rounds(self.match):
+                burst(start, stop)
+            if bar is not None:
+                bar.update(stop - start)
+
+
+def _progress_bar(rounds: int, wanted: bool) -> AbstractContextManager[Any]:
+    if not wanted or sys.stderr is None:  # as under pythonw
+        return nullcontext()
+    return tqdm(total=rounds, unit=" rounds", unit_scale=True)

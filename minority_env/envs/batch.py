@@ -122,9 +122,9 @@ class MatchBatch:
             self._start(self._seeds(seed))
         elif not has_background:  # a new history is all that a new game needs
             for match in self.matches:
-                match.draw_state()
+                match.restart()
         elif not self.keep_background:
-            self._start([int(match.table.rng.integers(2**63)) for match in self.matches])
+            self._start([int(match.rng.integers(2**63)) for match in self.matches])
         for match in self.matches:
             match.clear_statistics()
             match.follow_edits()

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from minority_env import checks, lanes
 from minority_env._jit.compilation import compiled, kernel
-from minority_env.game.rules import Game, Outcome, settle
+from minority_env.game.payoffs import Outcome
+from minority_env.game.rules import Game
 
 Feature: TypeAlias = Literal["history", "last_action", "last_reward", "agent_id"]
 Observe: TypeAlias = Feature | Iterable[Feature]
@@ -50,9 +51,7 @@ class Observer:
         """The space of one row. Its `features` stay with a model that is trained on it."""
         bound = np.ones(self.width, np.float32)
         if "last_reward" in self.features:
-            rules, rng = self.game.rules, np.random.default_rng(0)
-            herds = (settle(rules, 0, attendance, rng) for attendance in (0, self.game.n))
-            bound[self.columns[_LAST_REWARD]] = max(abs(herd.payoff) for herd in herds)
+            bound[self.columns[_LAST_REWARD]] = max(map(abs, self.game.reward_range))
         space: Box[np.float32] = Box(-bound, bound)
         vars(space)["features"] = self.features
         return space

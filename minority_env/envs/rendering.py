@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from minority_env import checks
 from minority_env.envs.batch import MatchBatch
-from minority_env.game.rules import Game, side_one_wins
+from minority_env.game.rules import Game
 
 MODES = "ansi", "rgb_array", "human"
 
@@ -46,10 +46,9 @@ class Film:
         self._rounds: deque[_Round] = deque(maxlen=_ROUNDS)
         self._number, self._actions = 0, np.zeros(0, np.int8)
 
-    def add(self, number: int, actions: NDArray[np.int8]) -> None:
+    def add(self, number: int, actions: NDArray[np.int8], winner: int) -> None:
         self._number, self._actions = number, actions.copy()
         attendance = int(np.count_nonzero(actions))
-        winner = int(side_one_wins(attendance - self._game.capacity))
         self._rounds.append(_Round(attendance, winner, _shares(actions, _RASTER_HEIGHT)))
 
     def text(self) -> str:
@@ -112,7 +111,7 @@ class Screen:
     def add(self, batch: MatchBatch) -> None:
         """Take in the round just played."""
         for film, match in zip(self._films_of(batch), batch.matches, strict=True):
-            film.add(batch.cycle, match.actions)
+            film.add(batch.cycle, match.actions, match.winner)
         if self.mode == "human":
             self.frames(batch)
 

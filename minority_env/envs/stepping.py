@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from minority_env._jit.compilation import compiled, kernel
 from minority_env._jit.native import unowned
-from minority_env.engine.match import play_round, table_at
+from minority_env.engine.two_sided import board_at, play_controlled
 from minority_env.envs.observations import Observations, write_observations
 
 
@@ -32,15 +32,8 @@ def step_matches(
     games = len(addresses)
     seats, rows = len(actions) // games, unowned(observations.reshape(games, -1))
     for game in range(games):
-        table, first = table_at(addresses[game]), game * seats
+        address, first = addresses[game], game * seats
         chosen, earned = actions[first : first + seats], rewards[first : first + seats]
-        attendance = 0
-        for seat in range(seats):
-            table.actions[seat] = chosen[seat]
-            attendance += chosen[seat]
-        table.attendances[0] = attendance
-        outcome = play_round(table)
-        for seat in range(seats):
-            earned[seat] = outcome.reward(table.actions[seat])
-        write_observations(columns, outcome.next_state, table.actions[:seats], earned, rows[game])
+        outcome = play_controlled(board_at(address), address, chosen, earned)
+        write_observations(columns, outcome.next_state, chosen, earned, rows[game])
     return True

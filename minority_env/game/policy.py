@@ -1,28 +1,18 @@
 """The protocol that a learner implements."""
 
+import copy
+import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, Protocol
+from dataclasses import dataclass, field
+from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
-from numpy.typing import NDArray
 
 from minority_env import checks
-from minority_env.game.rules import Game, Outcome
-
-
-class Cohort(Protocol):
-    """The changing state of a group of agents, and their rules.
-
-    A NamedTuple marked `@compiled` runs as machine code. Any other object runs as plain Python.
-    """
-
-    def act(self, state: int, rng: np.random.Generator, /) -> Any:
-        """Return an array with each agent's action, 0 or 1, drawing only from `rng`."""
-
-    def learn(self, outcome: Outcome, actions: NDArray[np.int8], /) -> None:
-        """Update the agents, given how the round ended and what they played in it."""
+from minority_env.game.cohorts import Cohort
+from minority_env.game.merging import merged
+from minority_env.game.rules import Game
 
 
 @dataclass(frozen=True)
@@ -31,6 +21,10 @@ class Policy(ABC):
 
     n: int
 
+    def __new__(cls, *arguments: Any, **settings: Any) -> Self:
+        _refuse_ignored_settings(cls)
+        return super().__new__(cls)
+
     def __post_init__(self) -> None:
         self.store(n=checks.whole(f"{type(self).__name__}'s n", self.n, 0, checks.MAX_AGENTS))
 
@@ -38,24 +32,172 @@ class Policy(ABC):
     def spawn(self, game: Game, rng: np.random.Generator) -> Cohort:
         """Return new agents for `game`, drawing only from `rng`."""
 
+    @property
+    def plays_resources(self) -> bool:
+        """Whether it can play a game with `resources` or `abstain`, and not only two sides."""
+        return False
+
     def footprint(self, game: Game) -> int:
         """The most bytes that `spawn` needs, so that too large a cohort is refused beforehand."""
         return 0
+
+    def resized(self, n: int) -> Self:
+        """This policy for `n` agents: its first ones, or all of them and some new ones.
+
+        A setting with a value for each agent is cut short, or repeated from its start.
+        """
+        n = checks.whole("n", n, 0, checks.MAX_AGENTS)
+        settings = {each.name: getattr(self, each.name) for each in dataclasses.fields(self)}
+        changes = {
+            name: value.resized(n)
+            for name, value in settings.items()
+            if isinstance(value, checks.EachAgent | checks.AgentArray)
+        } | {
+            name: np.resize(value, (n, *value.shape[1:]))
+            for name, value in settings.items()
+            if isinstance(value, np.ndarray) and value.shape[:1] == (self.n,)
+        }
+        twin = copy.copy(self)
+        twin.store(n=n, **changes)
+        twin.__post_init__()
+        return twin
+
+    def carried_on(self, cohort: Any, game: Game) -> "Policy":
+        """A policy that spawns copies of `cohort`, which this one spawned for `game`, as it is."""
+        return CarriedOn(self, copy.deepcopy(cohort), game, self.n)
+
+    def own_game(self, game: Game) -> Game:
+        """The game that `spawn` gets, by whose payoff the cohort is paid."""
+        return game
+
+    def store(self, **settings: object) -> None:
+        """Replace settings with their checked values, from within `__post_init__`."""
+        vars(self).update(settings)
+
+
+def _refuse_ignored_settings(cls: type[Policy]) -> None:
+    """A new value for a setting has no effect unless `@dataclass` has seen it."""
+    fields = cls.__dataclass_fields__
+    for base in cls.__mro__[: cls.__mro__.index(Policy)]:
+        if "__init__" in vars(base) and "__dataclass_fields__" not in vars(base):
+            return  # it passes the settings on by itself
+        declared = vars(base).get("__dataclass_fields__", {})
+        for name in vars(base).keys() & fields.keys():
+            inherited = getattr(super(base, base), "__dataclass_fields__", {})
+            if name in inherited and declared.get(name, inherited[name]) is inherited[name]:
+                raise TypeError(
+                    f"{base.__name__} sets {name}, but would play with its parent's: put "
+                    f"@dataclass(frozen=True) above the class, and give {name} a type annotation"
+                )
+
+
+@runtime_checkable
+class Deterministic(Protocol):
+    """What a policy adds so that `find_attractor` takes it.
+
+    It may also have `score_spread()`, the standard deviation of its starting scores. A wider one
+    takes longer to settle.
+    """
 
     def why_no_attractor(self, game: Game) -> str | None:
         """None if the agents' actions follow from the state and each state's sum of points.
 
         Only such agents repeat themselves for ever once those do. Others give the reason.
         """
-        return "its policy does not declare that it is deterministic"
+
+
+def why_no_attractor(policy: Policy, game: Game) -> str | None:
+    if isinstance(policy, Deterministic):
+        return policy.why_no_attractor(game)
+    return "its policy does not declare that it is deterministic"
+
+
+def score_spread(policy: Policy) -> float:
+    return float(getattr(policy, "score_spread", float)())
+
+
+@dataclass(frozen=True)
+class Wrapper(Policy):
+    """The agents of `policy`, changed in some way. Whatever is not overridden passes through."""
+
+    n: int = field(init=False, repr=False)
+    policy: Policy
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.policy, Policy):
+            raise TypeError(
+                f"{type(self).__name__} wraps one policy, such as QLearning(101), "
+                f"not {self.policy!r:.80}"
+            )
+        self.store(n=self.policy.n)
+
+    def inner_game(self, game: Game) -> Game:
+        """The game as the wrapped policy sees it."""
+        return game
+
+    @property
+    def plays_resources(self) -> bool:
+        return self.policy.plays_resources
+
+    def footprint(self, game: Game) -> int:
+        return self.policy.footprint(self.inner_game(game))
+
+    def resized(self, n: int) -> Self:
+        return self._around(self.policy.resized(n))
+
+    def around_carried(self, inner: Any, game: Game) -> Self:
+        """`carried_on` for a wrapper that learns nothing itself, given the wrapped cohort."""
+        return self._around(self.policy.carried_on(inner, self.inner_game(game)))
+
+    def own_game(self, game: Game) -> Game:
+        return self.policy.own_game(game)
+
+    def why_no_attractor(self, game: Game) -> str | None:
+        return why_no_attractor(self.policy, self.inner_game(game))
 
     def score_spread(self) -> float:
-        """The standard deviation of the starting scores. A wider one takes longer to settle."""
-        return 0.0
+        return score_spread(self.policy)
 
-    def store(self, **settings: object) -> None:
-        """Replace settings with their checked values, from within `__post_init__`."""
-        vars(self).update(settings)
+    def _around(self, policy: Policy) -> Self:
+        twin = copy.copy(self)
+        twin.store(n=policy.n, policy=policy)
+        return twin
+
+
+@dataclass(frozen=True, eq=False)
+class CarriedOn(Wrapper):
+    """The first `kept` agents of a copy of `cohort`, and new agents of `policy` for the rest."""
+
+    cohort: Any = field(repr=False)
+    game: Game = field(repr=False)
+    kept: int = field(repr=False)
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.store(_original=self.policy)
+
+    def spawn(self, game: Game, rng: np.random.Generator) -> Any:
+        original = vars(self)["_original"]
+        if (self.n, self.kept, game) == (original.n, original.n, self.game):
+            return copy.deepcopy(self.cohort)
+        return merged(
+            type(original).__name__,
+            carried=copy.deepcopy(self.cohort),
+            new=self.policy.spawn(game, rng),
+            before=original.spawn(self.game, np.random.default_rng(0)),
+            after=self.policy.spawn(game, np.random.default_rng(0)),
+            sizes=(original.n, self.n, self.kept),
+        )
+
+    def resized(self, n: int) -> Self:
+        twin = super().resized(n)
+        twin.store(kept=min(self.kept, n))
+        return twin
+
+    def carried_on(self, cohort: Any, game: Game) -> Policy:
+        return self.policy.carried_on(cohort, game)
 
 
 Population = Policy | Iterable[Policy]

@@ -1,16 +1,23 @@
-"""The rules of the game. Equation numbers are those of Zhang et al., arXiv:2509.11161."""
+"""The settings of a game, checked."""
 
+import copy
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypedDict
+from functools import cached_property
+from typing import Any, Literal, Self, TypedDict
 
 import numpy as np
+from numpy.typing import NDArray
 
 from minority_env import checks
-from minority_env._jit.compilation import compiled
-from minority_env.lanes import random_word
+from minority_env.game.payoffs import CUSTOM, PAYOFFS, Payoff, PayoffFunction, two_sided_payoff
+from minority_env.game.resources import MAX_RESOURCES, ResourcePayoff
+from minority_env.game.schedule import Schedule
 
 MAX_MEMORY = 20
-PAYOFFS = "sign", "linear"
+MAX_STATES = 2**MAX_MEMORY
+MAX_DELAY = 100_000
 HISTORIES = "real", "random"
 
 
@@ -18,20 +25,13 @@ class GameSettings(TypedDict, total=False):
     """The keywords that every simulation and environment takes. See `Game`."""
 
     memory: int
-    capacity: int | None
-    payoff: Literal["sign", "linear"]
-    history: Literal["real", "random"]
-
-
-class Rules(NamedTuple):
-    """A `Game` as compiled code reads it."""
-
-    n: int
-    states: int
-    capacity: int
-    twice_threshold: int
-    linear: bool
-    random_history: bool
+    capacity: int | Schedule | None
+    payoff: Literal["sign", "linear", "majority", "share"] | PayoffFunction
+    history: Literal["real", "random"] | Schedule
+    delay: int
+    state: int | None
+    resources: int | Sequence[int] | None
+    abstain: bool
 
 
 @dataclass(frozen=True, init=False)
@@ -39,50 +39,148 @@ class Game:
     """`n` agents choose side 0 or 1. Side 1 wins if at most `capacity` of them choose it.
 
     Attributes:
-        n: The number of agents. It must be odd unless a capacity is given.
-        memory: The state is the last `memory` winners as a number, the newest in the lowest bit.
-        capacity: `n // 2` by default, so that the minority wins. Others make an El Farol bar.
+        n: The number of agents. With two sides it must be odd, unless a capacity is given.
+        memory: The state is the last `memory` winners as a number, the newest in the lowest digit.
+        capacity: `n // 2` by default, so that the minority wins. Others make an El Farol bar, and
+            a `Schedule` makes one whose capacity moves.
         payoff: Winners gain and losers lose 1 under "sign", and |A| / n under "linear", where
-            A = 2 (attendance - threshold) is the sum of the actions written as +1 and -1,
-            measured from the `threshold`.
-        history: Under "random" the state is drawn uniformly each round.
+            A = 2 (attendance - capacity - 1/2). "majority" is "linear" reversed, and "share" pays
+            1 / the number on one's side. A function takes the attendance and returns each side's
+            reward, and the side that it pays more wins.
+        history: Under "random" the state is drawn uniformly each round. A `Schedule` gives it.
+        delay: An action is paid by the attendance of this many rounds later.
+        state: The state of the first round. None draws it.
+        resources: A number of resources to choose from in place of two sides, of which the least
+            attended wins. Given their capacities instead, each wins that is within its own.
+        abstain: Whether there is one more action, after the resources, which pays nothing.
+        states: The number of states.
     """
 
     n: int
     memory: int
-    capacity: int
-    payoff: str
-    history: str
+    capacity: Any
+    payoff: str | PayoffFunction
+    history: str | Schedule
+    delay: int
+    state: int | None
+    resources: int | tuple[int, ...] | None
+    abstain: bool
+    states: int
 
     def __init__(
         self,
         n: int,
         memory: int = 3,
-        capacity: int | None = None,
-        payoff: str = "sign",
-        history: str = "real",
+        capacity: int | Schedule | None = None,
+        payoff: str | PayoffFunction = "sign",
+        history: str | Schedule = "real",
+        delay: int = 0,
+        state: int | None = None,
+        resources: int | Sequence[int] | None = None,
+        abstain: bool = False,
     ) -> None:
         n = checks.whole("n, the number of agents,", n, 1, checks.MAX_AGENTS)
+        abstain = checks.flag("abstain", abstain)
+        resources = _checked_resources(2 if abstain and resources is None else resources, capacity)
+        vars(self).update(
+            n=n,
+            capacity=_checked_capacity(capacity, n) if resources is None else None,
+            delay=checks.whole("delay", delay, 0, MAX_DELAY),
+            resources=resources,
+            abstain=abstain,
+        )
+        self._set_memory(memory)
+        self._set_history(history, state)
+        self._set_payoff(payoff)
+
+    def _set_memory(self, memory: int) -> None:
         memory = checks.whole("memory", memory, 1, MAX_MEMORY)
-        if capacity is None and n % 2 == 0:
+        if (states := self.sides**memory) > MAX_STATES:
             raise ValueError(
-                f"{n} agents can split evenly, leaving no minority: "
-                f"use an odd number of agents, or set a capacity such as {n // 2}"
+                f"{self.sides:,} resources with memory {memory} make {states:,} states, and the "
+                f"limit is {MAX_STATES:,}: use a memory of at most "
+                f"{int(math.log(MAX_STATES + 0.5, self.sides))}"
             )
-        capacity = n // 2 if capacity is None else checks.whole("capacity", capacity, 0, n - 1)
-        checks.one_of("payoff", payoff, PAYOFFS)
-        checks.one_of("history", history, HISTORIES)
-        vars(self).update(n=n, memory=memory, capacity=capacity, payoff=payoff, history=history)
+        vars(self).update(memory=memory, states=states)
+
+    def _set_history(self, history: str | Schedule, state: int | None) -> None:
+        name = f"at memory {self.memory}, a state"
+        state = None if state is None else checks.whole(name, state, 0, self.states - 1)
+        if not isinstance(history, Schedule):
+            checks.one_of("history, if not a Schedule,", history, HISTORIES)
+        else:
+            for extreme in history.values.min(), history.values.max():
+                checks.whole(name, extreme, 0, self.states - 1)
+            if state not in (None, history.at(0)):
+                raise ValueError(
+                    f"the history's Schedule starts in state {history.at(0)}, not {state}: "
+                    "leave state out"
+                )
+        vars(self).update(history=history, state=state)
+
+    def _set_payoff(self, payoff: str | PayoffFunction) -> None:
+        if not callable(payoff):
+            checks.one_of("payoff, if not a function,", payoff, PAYOFFS)
+        if self.resources is None:
+            rule: Any = two_sided_payoff(payoff, self.n, self.capacities, self.delay)
+        else:
+            limited = isinstance(self.resources, tuple)
+            linear = payoff in ("linear", "majority")
+            rule = ResourcePayoff(
+                kind=CUSTOM if callable(payoff) else PAYOFFS.index(payoff),
+                points_per_reward=float(self.n * (1 if limited else self.sides)) if linear else 1.0,
+                impact=int(self.delay == 0),
+                limited=limited,
+                capacities=np.array(self.resources if limited else [0] * self.sides, np.int64),
+            )
+        vars(self).update(payoff=payoff, _payoff_rule=rule)
+        vars(self).pop("reward_range", None)
+
+    def with_payoff(self, payoff: str | PayoffFunction) -> Self:
+        """This game for agents who have a payoff of their own."""
+        game = copy.copy(self)
+        if payoff != self.payoff:
+            game._set_payoff(payoff)
+        return game
+
+    def with_memory(self, memory: int) -> Self:
+        """This game for agents whose state is the last `memory` winners."""
+        game = copy.copy(self)
+        game._set_memory(memory)
+        vars(game).update(history="real", state=None)
+        return game
+
+    def with_states(self, states: int) -> Self:
+        """This game for agents who have this many states of their own."""
+        game, memory = copy.copy(self), math.ceil(math.log(max(states, 2) - 0.5, self.sides))
+        vars(game).update(states=states, memory=memory, history="own", state=None)
+        return game
 
     @property
-    def states(self) -> int:
-        """The number of states, 2 ** memory."""
-        return 1 << self.memory
+    def sides(self) -> int:
+        """The number of sides or resources."""
+        if isinstance(self.resources, tuple):
+            return len(self.resources)
+        return self.resources or 2
+
+    @property
+    def actions(self) -> int:
+        """The number of actions: one for each side or resource, and one to abstain if allowed."""
+        return self.sides + self.abstain
+
+    @cached_property
+    def capacities(self) -> NDArray[np.int64]:
+        """Side 1's capacity in each round until they repeat."""
+        return np.array(self.capacity or 0, np.int64, ndmin=1)
+
+    def capacity_at(self, round: int) -> int:
+        """Side 1's capacity in a round. The first is round 0."""
+        return int(self.capacities[round % len(self.capacities)])
 
     @property
     def threshold(self) -> float:
-        """The attendance at which A would be 0: half an agent above the capacity."""
-        return self.capacity + 0.5
+        """The attendance at which A would be 0, averaged over a schedule: the capacity + 1/2."""
+        return float(self.capacities.mean()) + 0.5
 
     @property
     def order_parameter(self) -> str:
@@ -90,56 +188,61 @@ class Game:
         return "winner_predictability" if self.payoff == "sign" else "predictability"
 
     @property
-    def points_per_reward(self) -> int:
-        """How many of an outcome's whole `points` make a reward of 1."""
-        return self.n if self.payoff == "linear" else 1
+    def payoff_rule(self) -> Any:
+        """The payoff as compiled code reads it: a `Payoff`, or a `ResourcePayoff`."""
+        return vars(self)["_payoff_rule"]
 
     @property
-    def rules(self) -> Rules:
-        return Rules(
-            n=self.n,
-            states=self.states,
-            capacity=self.capacity,
-            twice_threshold=int(2 * self.threshold),
-            linear=self.payoff == "linear",
-            random_history=self.history == "random",
+    def points_per_reward(self) -> float:
+        """How many of an outcome's `points` make a reward of 1."""
+        return float(self.payoff_rule.points_per_reward)
+
+    @cached_property
+    def reward_range(self) -> tuple[float, float]:
+        """The least and the most that an action can pay. A user's payoff for resources has none."""
+        rule, n = self.payoff_rule, self.n
+        if isinstance(rule, Payoff):
+            ends = int(self.capacities.min()), int(self.capacities.max())
+            herds = [rule.rewards(attendance, end) for attendance in (0, n) for end in ends]
+            rewards = rule.table if rule.kind == CUSTOM else np.array(herds)
+        elif rule.kind == CUSTOM:
+            return -math.inf, math.inf
+        else:
+            ends = int(rule.capacities.argmin()), int(rule.capacities.argmax())
+            points = [rule.points(end, crowd, n, crowd == 0) for crowd in (0, n) for end in ends]
+            rewards = np.array(points + [0.0] * self.abstain) / rule.points_per_reward
+        return float(rewards.min()), float(rewards.max())
+
+
+def _checked_capacity(capacity: int | Schedule | None, n: int) -> int | Schedule:
+    if isinstance(capacity, Schedule):
+        for extreme in capacity.values.min(), capacity.values.max():
+            checks.whole("each capacity", extreme, 0, n - 1)
+        return capacity
+    if isinstance(capacity, list | tuple | np.ndarray) and np.ndim(capacity):
+        raise TypeError(
+            "capacity must be an integer: pass Schedule(capacities) for one that moves, or "
+            "resources=capacities for several resources"
         )
+    if capacity is None and n % 2 == 0:
+        raise ValueError(
+            f"{n} agents can split evenly, leaving no minority: "
+            f"use an odd number of agents, or set a capacity such as {n // 2}"
+        )
+    return n // 2 if capacity is None else checks.whole("capacity", capacity, 0, n - 1)
 
 
-@compiled
-class Outcome(NamedTuple):
-    """What every agent learns at the end of a round."""
-
-    state: int
-    next_state: int
-    winner: int
-    attendance: int
-    """The number of agents who chose side 1."""
-    points: int
-    """The payoff as a whole number, so that sums are exact. See `Game.points_per_reward`."""
-    payoff: float
-    """The reward for choosing side 1. Side 0 gets the opposite."""
-
-    def reward(self, action: np.typing.ArrayLike) -> np.typing.NDArray[np.float64]:
-        """The reward for an action, or for each of an array of them (Eq. 2)."""
-        return action * (2.0 * self.payoff) - self.payoff  # type: ignore[operator, return-value]
-
-
-@compiled
-def side_one_wins(excess: int | np.int64) -> bool:
-    """Eq. 1, given the attendance less the capacity."""
-    return bool(excess <= 0)
-
-
-@compiled
-def settle(rules: Rules, state: int, attendance: int, rng: np.random.Generator) -> Outcome:
-    """Decide a round (Eqs. 1 to 3)."""
-    winner = int(side_one_wins(attendance - rules.capacity))
-    if rules.linear:
-        points = rules.twice_threshold - 2 * attendance
-        payoff = points / rules.n
-    else:
-        points = 2 * winner - 1
-        payoff = float(points)
-    history = random_word(rng) if rules.random_history else state << 1 | winner
-    return Outcome(state, history & (rules.states - 1), winner, attendance, points, payoff)
+def _checked_resources(resources: Any, capacity: object) -> int | tuple[int, ...] | None:
+    if resources is None:
+        return None
+    if capacity is not None:
+        raise ValueError(
+            "capacity is side 1's in the two-sided game: with resources or abstain, leave it out "
+            "and give each resource a fixed one, as in resources=[50, 30, 20]"
+        )
+    if not isinstance(resources, list | tuple | range | np.ndarray):
+        return checks.whole("resources", resources, 2, MAX_RESOURCES)
+    checks.whole("the number of resources", len(resources), 2, MAX_RESOURCES)
+    return tuple(
+        checks.whole("a resource's capacity", each, 0, checks.MAX_AGENTS) for each in resources
+    )

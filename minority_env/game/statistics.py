@@ -1,140 +1,43 @@
-"""Exact running sums over rounds, and the measures that follow from them.
+"""The measures of a stretch of rounds, from exact sums over them.
 
 Equation numbers are those of Zhang et al., arXiv:2509.11161.
 """
 
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from minority_env._jit.compilation import compiled
-from minority_env.game.rules import Game, Outcome, side_one_wins
-from minority_env.lanes import short_loop
+from minority_env.arrays import Floats, ratio
+from minority_env.game.rules import Game
 
 # Columns of the sums for each state. The excess is the attendance less the capacity.
-_VISITS, _WINS, _EXCESS, _SQUARED_EXCESS = range(4)
+VISITS, WINS, EXCESS, SQUARED_EXCESS = range(4)
 # Columns of the sums for each cohort. Its attendance times each cohort's, up to its own, follows.
-_ATTENDANCE, _POINTS, _PRODUCTS = range(3)
-_LOG_STATE, _LOG_EXCESS, _LOG_POINTS, _LOG_COHORTS = range(4)
-_LOGGED, _SINCE_CARRY = range(2)
-_BATCH = 128
-_LOW_BITS = 32
+ATTENDANCE, POINTS, PRODUCTS = range(3)
+LOW_BITS = 32
 
 FEWEST_REVISITS = 30
 """A measure that compares rounds in the same state is NaN until states have recurred this often."""
 
 
-@compiled
-class Tally(NamedTuple):
-    """Integer sums. Each has a low and a high word, so that no length of run overflows it.
-
-    Rounds wait in a log and are summed in batches, which is several times quicker.
-    """
-
-    by_state: NDArray[np.int64]  # (2, states, 4)
-    by_cohort: NDArray[np.int64]  # (2, cohorts, 2 + cohorts)
-    log: NDArray[np.int32]  # (3 + cohorts, _BATCH)
-    counters: NDArray[np.int64]  # the rounds in the log, and the rounds since the last carry
-    sizes: NDArray[np.int64]
-    capacity: int
-    safe_rounds: int
-
-    def add(self, outcome: Outcome, attendances: NDArray[np.int64]) -> None:
-        """Count a round in which the cohorts had these attendances."""
-        log, column = self.log, self.counters[_LOGGED] % _BATCH
-        log[_LOG_STATE, column] = outcome.state
-        log[_LOG_EXCESS, column] = outcome.attendance - self.capacity
-        log[_LOG_POINTS, column] = outcome.points
-        for cohort in range(len(attendances)):
-            short_loop()
-            log[_LOG_COHORTS + cohort, column] = attendances[cohort]
-        self.counters[_LOGGED] = column + 1
-        if column + 1 == _BATCH:
-            self.sum_log()
-
-    def sum_log(self) -> None:
-        log, by_state, by_cohort = self.log, self.by_state, self.by_cohort
-        rounds = self.counters[_LOGGED]
-        for column in range(rounds):
-            state, excess = np.uint32(log[_LOG_STATE, column]), np.int64(log[_LOG_EXCESS, column])
-            by_state[0, state, _VISITS] += 1
-            by_state[0, state, _WINS] += side_one_wins(excess)
-            by_state[0, state, _EXCESS] += excess
-            by_state[0, state, _SQUARED_EXCESS] += excess * excess
-        for cohort in range(len(self.sizes)):
-            row, attendance, points = _LOG_COHORTS + cohort, 0, 0
-            for column in range(rounds):
-                attendance += log[row, column]
-                points += (2 * log[row, column] - self.sizes[cohort]) * log[_LOG_POINTS, column]
-            by_cohort[0, cohort, _ATTENDANCE] += attendance
-            by_cohort[0, cohort, _POINTS] += points
-            for other in range(cohort + 1):
-                products = 0
-                for column in range(rounds):
-                    products += np.int64(log[row, column]) * log[_LOG_COHORTS + other, column]
-                by_cohort[0, cohort, _PRODUCTS + other] += products
-        self.counters[_LOGGED] = 0
-        self.counters[_SINCE_CARRY] += rounds
-        if self.counters[_SINCE_CARRY] + _BATCH > self.safe_rounds:
-            self.counters[_SINCE_CARRY] = 0
-            _carry(by_state)
-            _carry(by_cohort)
-
-    def clear(self) -> None:
-        for sums in self.by_state, self.by_cohort, self.counters:
-            sums.fill(0)
-
-
-@compiled
-def _carry(sums: NDArray[np.int64]) -> None:
-    for row in range(sums.shape[1]):
-        for column in range(sums.shape[2]):
-            short_loop()
-            sums[1, row, column] += sums[0, row, column] >> _LOW_BITS
-            sums[0, row, column] &= (1 << _LOW_BITS) - 1
-
-
-def empty_tally(game: Game, sizes: list[int]) -> Tally:
-    return Tally(
-        by_state=np.zeros((2, game.states, 4), np.int64),
-        by_cohort=np.zeros((2, len(sizes), _PRODUCTS + len(sizes)), np.int64),
-        log=np.zeros((_LOG_COHORTS + len(sizes), _BATCH), np.int32),
-        counters=np.zeros(2, np.int64),
-        sizes=np.array(sizes, np.int64),
-        capacity=game.capacity,
-        safe_rounds=2**62 // (2 * game.n**2),  # no round adds more than 2 n**2 to a sum
-    )
-
-
-def _exact(words: NDArray[np.int64]) -> Any:
-    """Join low and high words into Python's unbounded integers."""
-    return words[0].astype(object) + (words[1].astype(object) << _LOW_BITS)
-
-
-def _ratio(numerator: Any, denominator: Any) -> NDArray[np.float64]:
-    """The quotient as floats, with NaN where there was nothing to average."""
-    denominator = np.asarray(denominator, float)
-    return np.asarray(np.asarray(numerator, float) / np.where(denominator, denominator, np.nan))
-
-
-def _mean_squared_mean(visits: Any, sums: Any, squares: Any, scale: int = 1) -> float:
+def mean_squared_mean(visits: Floats, squared_sums: Floats, squares: Floats, scale: float) -> float:
     """Square each state's mean, take off the sampling bias, and average over the rounds.
 
     A state that was seen only once cannot tell, and is left out.
     """
-    visits, sums, squares = (part[visits > 1] for part in (visits, sums, squares))
+    visits, squared_sums, squares = (part[visits > 1] for part in (visits, squared_sums, squares))
     if (visits - 1).sum() < FEWEST_REVISITS:
         return float("nan")
-    return float(((sums**2 - squares) / (visits - 1)).sum() / (visits.sum() * scale))
+    return float(((squared_sums - squares) / (visits - 1)).sum() / (visits.sum() * scale))
 
 
 class Statistics:
-    """Measures of a stretch of rounds. One that has nothing to average is NaN.
+    """Measures of a stretch of rounds. One that has too little to average is NaN.
 
-    All use the attendance convention, in which coin flipping has a volatility near 0.25. In an
-    environment the first cohort is the controlled seats.
+    All use the attendance convention, in which coin flipping has a waste of 0.25. In an
+    environment the first cohort is the controlled seats. `a + b` measures two stretches as one.
     """
 
     DIMENSIONS: ClassVar[dict[str, tuple[str, ...]]] = {
@@ -154,43 +57,56 @@ class Statistics:
     }
     """Every measure, with the names of its axes."""
 
-    def __init__(self, game: Game, tally: Tally) -> None:
-        self.game = game
-        self.cohort_sizes = tally.sizes.copy()
-        self._state_words = tally.by_state.copy()
-        self._cohort_words = tally.by_cohort.copy()
+    def __init__(
+        self, game: Game, sizes: NDArray[np.int64], units: Floats, sums: dict[str, NDArray[Any]]
+    ) -> None:
+        """`units` is how many points make each cohort's reward. Whole `sums` have two words."""
+        self.game, self.cohort_sizes, self._units, self._sums = game, sizes, units, sums
 
     def as_dict(self) -> dict[str, Any]:
         """Every measure by name."""
         return {name: getattr(self, name) for name in self.DIMENSIONS}
 
     def __repr__(self) -> str:
-        return (
-            f"Statistics(rounds={self.rounds}, volatility={self.volatility:.4g}, "
-            f"mean_attendance={self.mean_attendance:.6g}, ...)"
-        )
+        return f"{type(self).__name__}(rounds={self.rounds}, waste={self.waste:.4g}, ...)"
+
+    def __add__(self, other: Self) -> Self:
+        if not isinstance(other, Statistics):
+            return NotImplemented
+        if other.game != self.game or not np.array_equal(other.cohort_sizes, self.cohort_sizes):
+            raise ValueError("only statistics of one game and the same cohorts can be added")
+        sums = {
+            name: _carried(part) + _carried(other._sums[name]) for name, part in self._sums.items()
+        }
+        return type(self)(self.game, self.cohort_sizes, self._units, sums)
 
     @cached_property
-    def _by_state(self) -> NDArray[np.float64]:
-        low, high = self._state_words
-        sums: NDArray[np.float64] = (low + high * 2.0**_LOW_BITS).T
+    def _by_state(self) -> Floats:
+        low, high = self._sums["by_state"]
+        sums: Floats = (low + high * 2.0**LOW_BITS).T
         return sums
 
     @cached_property
     def _totals(self) -> list[int]:
-        low, high = np.einsum("wsc->wc", self._state_words).tolist()
-        return [word + (carried << _LOW_BITS) for word, carried in zip(low, high, strict=True)]
+        low, high = np.einsum("wsc->wc", self._sums["by_state"]).tolist()
+        return [word + (carried << LOW_BITS) for word, carried in zip(low, high, strict=True)]
 
     @cached_property
     def _by_cohort(self) -> Any:
-        return _exact(self._cohort_words)
+        """As Python's unbounded integers."""
+        low, high = self._sums["by_cohort"].astype(object)
+        return low + (high << LOW_BITS)
 
     @cached_property
-    def _scatter(self) -> NDArray[np.float64]:
+    def _scatter(self) -> Any:
         """The covariance of the cohorts' attendances times rounds ** 2, subtracted exactly."""
-        sums, lower = self._by_cohort[:, _ATTENDANCE], self._by_cohort[:, _PRODUCTS:]
-        products = np.maximum(lower, lower.T)
-        return np.asarray(products * self.rounds - sums[:, None] * sums, float)
+        sums, lower = self._by_cohort[:, ATTENDANCE], self._by_cohort[:, PRODUCTS:]
+        return np.maximum(lower, lower.T) * self.rounds - sums[:, None] * sums
+
+    @property
+    def _pairs(self) -> int:
+        """rounds ** 2, or 0 where one round would pass for no variance."""
+        return self.rounds**2 * (self.rounds > 1)
 
     def _mean(self, total: float, divisor: int = 1) -> float:
         return total / (self.rounds * divisor) if self.rounds else float("nan")
@@ -198,29 +114,28 @@ class Statistics:
     @property
     def rounds(self) -> int:
         """The number of rounds measured."""
-        return self._totals[_VISITS]
+        return self._totals[VISITS]
 
     @property
     def mean_attendance(self) -> float:
         """The mean number of agents on side 1."""
-        return self._mean(self._totals[_EXCESS] + self.game.capacity * self.rounds)
+        return self._mean(self._by_cohort[:, ATTENDANCE].sum())
 
     @property
     def waste(self) -> float:
-        """The mean of (attendance - capacity - 1/2) ** 2 / n: at best 1 / 4n, whichever side wins."""
-        squares = 4 * (self._totals[_SQUARED_EXCESS] - self._totals[_EXCESS]) + self.rounds
+        """The mean of (attendance - capacity - 1/2) ** 2 / n: at best 1 / 4n, whoever wins."""
+        squares = 4 * (self._totals[SQUARED_EXCESS] - self._totals[EXCESS]) + self.rounds
         return self._mean(squares, 4 * self.game.n)
 
     @property
     def volatility(self) -> float:
         """The mean of (attendance - capacity) ** 2 / n (Eq. 8)."""
-        return self._mean(self._totals[_SQUARED_EXCESS], self.game.n)
+        return self._mean(self._totals[SQUARED_EXCESS], self.game.n)
 
     @property
     def variance(self) -> float:
         """The variance of the attendance about its mean, over n."""
-        scatter = self._totals[_SQUARED_EXCESS] * self.rounds - self._totals[_EXCESS] ** 2
-        return self._mean(scatter, self.game.n * self.rounds)
+        return float(self._scatter.sum() / (self._pairs * self.game.n) if self._pairs else "nan")
 
     @property
     def predictability(self) -> float:
@@ -228,9 +143,9 @@ class Statistics:
 
         The offset is attendance - capacity - 1/2. This is the order parameter of the linear payoff.
         """
-        visits, excess = self._by_state[_VISITS], self._by_state[_EXCESS]
-        squares = self._by_state[_SQUARED_EXCESS] - excess + visits / 4
-        return _mean_squared_mean(visits, excess - visits / 2, squares, self.game.n)
+        visits, excess = self._by_state[VISITS], self._by_state[EXCESS]
+        squares = self._by_state[SQUARED_EXCESS] - excess + visits / 4
+        return mean_squared_mean(visits, (excess - visits / 2) ** 2, squares, self.game.n)
 
     @property
     def winner_predictability(self) -> float:
@@ -238,37 +153,45 @@ class Statistics:
 
         This is the order parameter of the sign payoff.
         """
-        visits = self._by_state[_VISITS]
-        return _mean_squared_mean(visits, 2 * self._by_state[_WINS] - visits, visits)
+        visits = self._by_state[VISITS]
+        return mean_squared_mean(visits, (2 * self._by_state[WINS] - visits) ** 2, visits, 1)
 
     @property
-    def cohort_attendance(self) -> NDArray[np.float64]:
+    def cohort_attendance(self) -> Floats:
         """(cohorts,): the mean number of each cohort's agents on side 1."""
-        return _ratio(self._by_cohort[:, _ATTENDANCE], self.rounds)
+        return ratio(self._by_cohort[:, ATTENDANCE], self.rounds)
 
     @property
-    def cohort_volatility(self) -> NDArray[np.float64]:
+    def cohort_volatility(self) -> Floats:
         """(cohorts,): the variance of each cohort's attendance, over its size (Eq. 9)."""
-        return _ratio(self._scatter.diagonal(), self.cohort_sizes * float(self.rounds) ** 2)
+        return ratio(self._scatter.diagonal(), self.cohort_sizes * float(self._pairs))
 
     @property
-    def cohort_reward(self) -> NDArray[np.float64]:
-        """(cohorts,): the mean reward per agent and round."""
-        scale = float(self.rounds * self.game.points_per_reward)
-        return _ratio(self._by_cohort[:, _POINTS], self.cohort_sizes * scale)
+    def cohort_reward(self) -> Floats:
+        """(cohorts,): the mean reward paid per agent and round, by each cohort's own payoff."""
+        seats = self.cohort_sizes * float(self.rounds)
+        points = ratio(self._by_cohort[:, POINTS], self.cohort_sizes * (self.rounds * self._units))
+        return points + ratio(self._sums["rewards"], seats)
 
     @property
-    def correlation(self) -> NDArray[np.float64]:
+    def correlation(self) -> Floats:
         """(cohorts, cohorts): Pearson's r between the cohorts' attendances (Eq. 13)."""
-        variances = self._scatter.diagonal()
-        return _ratio(self._scatter, np.sqrt(variances[:, None] * variances))
+        variances = self._scatter.diagonal().astype(float)
+        return ratio(self._scatter, np.sqrt(variances[:, None] * variances))
 
     @property
-    def state_probability(self) -> NDArray[np.float64]:
+    def state_probability(self) -> Floats:
         """(states,): the share of rounds played in each state (Eq. 16)."""
-        return _ratio(self._by_state[_VISITS], self.rounds)
+        return ratio(self._by_state[VISITS], self.rounds)
 
     @property
-    def win_probability(self) -> NDArray[np.float64]:
+    def win_probability(self) -> Floats:
         """(states,): the share of each state's rounds that side 1 won (Eq. 17)."""
-        return _ratio(self._by_state[_WINS], self._by_state[_VISITS])
+        return ratio(self._by_state[WINS], self._by_state[VISITS])
+
+
+def _carried(sums: NDArray[Any]) -> NDArray[Any]:
+    """Whole sums with their low words emptied into the high, so that adding cannot overflow."""
+    if sums.dtype.kind == "f":
+        return sums
+    return np.stack([sums[0] & (2**LOW_BITS - 1), sums[1] + (sums[0] >> LOW_BITS)])

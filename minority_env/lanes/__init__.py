@@ -6,6 +6,7 @@ ignores. Everything gives the same bits compiled and interpreted, on every machi
 """
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from minority_env._jit.blocks import LANES, STRIP, Block, Blocks, Word, strips, zeros
 from minority_env._jit.compilation import compiled
 from minority_env._jit.native import Constant
+from minority_env._jit.overloads import compiles_as
 from minority_env.lanes.draws import digit_base, random_digits, random_word, random_words
 from minority_env.lanes.vectors import (
     bits,
@@ -29,6 +31,7 @@ from minority_env.lanes.vectors import (
     where,
     word_at,
 )
+from minority_env.lanes.vectors import put_word as put_word
 
 __all__ = [
     "EVERYONE",
@@ -62,6 +65,7 @@ __all__ = [
     "unpack",
     "where",
     "word_at",
+    "words_of",
     "zeros",
 ]
 
@@ -73,6 +77,25 @@ class Packed(NamedTuple):
     """Actions as one `Word` for each block: the quickest thing that `act` can return."""
 
     words: NDArray[np.int64]
+
+
+def words_of(actions: Any, spare: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The words of the `actions` that `learn` gets. An array of them is packed into `spare`."""
+    return _words_of(type(actions))(actions, spare)
+
+
+def _words_of(cls: Any) -> Callable[[Any, NDArray[np.int64]], NDArray[np.int64]]:
+    return (lambda actions, spare: actions.words) if cls is Packed else _pack_into
+
+
+def _pack_into(actions: Any, spare: NDArray[np.int64]) -> NDArray[np.int64]:
+    for agent in range(len(actions)):
+        bit = np.int64(1) << (agent % LANES)
+        spare[agent // LANES] = spare[agent // LANES] & ~bit | (bit if actions[agent] else 0)
+    return spare
+
+
+compiles_as(words_of, _words_of)
 
 
 def blocks_for(n: int) -> int:

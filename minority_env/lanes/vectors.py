@@ -138,7 +138,7 @@ def _quotient(*sides: Any) -> BlockType:
 _binary(operator.truediv, _arithmetic("div"), _quotient)
 
 
-def pack(flags: NDArray[np.bool_]) -> NDArray[Any]:
+def pack(flags: NDArray[Any]) -> NDArray[Any]:
     """A word for each 64 flags along the last axis. For use outside compiled code."""
     return np.packbits(np.asarray(flags), axis=-1, bitorder="little").view(
         f"i{flags.shape[-1] // 8}"
@@ -191,6 +191,30 @@ def _word_at(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 
 primitive(word_at, _word_at_type, _word_at, types.Array, types.Integer)
+
+
+def put_word(actions: NDArray[np.int8], start: int, word: Word) -> None:
+    """Write a word's bits as 64 actions from `start` on. The array must have room for them."""
+    actions[start : start + LANES] = unpack(word)
+
+
+def _put_word(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    actions = context.make_array(signature.args[0])(context, builder, values[0])
+    start, word = (context.cast(builder, values[i], signature.args[i], types.int64) for i in (1, 2))
+    kind = ir.VectorType(cgutils.int8_t, LANES)
+    flags = builder.zext(builder.bitcast(word, ir.VectorType(cgutils.bool_t, LANES)), kind)
+    builder.store(flags, builder.bitcast(builder.gep(actions.data, [start]), kind.as_pointer()), 1)
+    return _short_loop(context, builder)
+
+
+primitive(
+    put_word,
+    lambda actions, start, word: _word_at_type(actions, start) and types.none,
+    _put_word,
+    types.Array,
+    types.Integer,
+    types.Integer,
+)
 
 
 def unpack(words: Word) -> NDArray[np.int8]:

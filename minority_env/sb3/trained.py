@@ -12,8 +12,9 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
 
 from minority_env.envs.observations import Feature, Observations, Observe, Observer, as_features
+from minority_env.game.payoffs import Outcome
 from minority_env.game.policy import Policy
-from minority_env.game.rules import Game, Outcome
+from minority_env.game.rules import Game
 
 _MOST_REMEMBERED = 2**22  # probabilities, for one cohort
 

@@ -12,13 +12,17 @@ def trace_of(actions, state=None, winner=None, payoff=None):
     actions = np.array(actions, np.int8)
     zeros = np.zeros(len(actions), np.int64)
     winner = zeros if winner is None else np.array(winner)
+    payoff = 2.0 * winner - 1 if payoff is None else np.array(payoff)
     return mg.Trace(
         actions=actions,
         state=zeros if state is None else np.array(state),
         winner=winner,
         attendance=actions.sum(axis=1),
         cohort_attendance=actions.sum(axis=1, keepdims=True),
-        payoff=2.0 * winner - 1 if payoff is None else np.array(payoff),
+        payoff=payoff,
+        payoff_zero=-payoff,
+        capacity=zeros,
+        paid=np.zeros((len(actions), 0)),
     )
 
 
@@ -30,7 +34,7 @@ def cut(trace, places):
 @st.composite
 def games(draw):
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
-    rounds, agents = draw(st.integers(1, 30)), draw(st.integers(1, 70))
+    rounds, agents = draw(st.sampled_from([1, 7, 36, 60])), draw(st.integers(1, 70))
     trace = trace_of(
         rng.random((rounds, agents)) < draw(st.sampled_from([0.05, 0.5])),
         state=rng.integers(draw(st.sampled_from([1, 4, 300])), size=rounds),
@@ -41,10 +45,18 @@ def games(draw):
 
 
 def test_an_agent_is_frozen_if_each_state_gets_one_answer():
-    trace = trace_of([[0, 0, 1, 1], [1, 0, 0, 1], [0, 1, 1, 1], [1, 0, 1, 1]], state=[0, 5, 0, 5])
+    moves = [[0, 0, 1, 1], [1, 0, 0, 1], [0, 1, 1, 1], [1, 0, 1, 1]]
+    trace = trace_of(moves * 8, state=[0, 5] * 16)
     assert analysis.frozen_fraction(trace) == 0.5
     assert analysis.frozen_fraction(trace, slice(0, 3)) == 1 / 3
     assert np.isnan(analysis.frozen_fraction(trace, slice(2, 2)))
+
+
+def test_states_that_seldom_recur_cannot_tell_who_is_frozen():
+    sim = mg.Simulation(CoinFlip(101), memory=20, seed=0)
+    assert np.isnan(analysis.frozen_fraction(sim.record(1000)))
+    assert np.isnan([(stats := sim.run(1000)).predictability, stats.winner_predictability]).all()
+    assert analysis.frozen_fraction(sim.record(30_000)) == 0
 
 
 def test_agents_whose_lead_never_changes_are_frozen():
@@ -83,7 +95,8 @@ def test_measures_match_their_definitions_however_the_rounds_are_cut(game, strea
         len(set(zip(trace.state, actions, strict=True))) == len(set(trace.state))
         for actions in trace.actions.T
     ]
-    assert analysis.frozen_fraction(cut(trace, places)) == pytest.approx(np.mean(frozen))
+    phi = np.mean(frozen) if len(trace.state) - len(set(trace.state)) >= 30 else np.nan
+    assert analysis.frozen_fraction(cut(trace, places)) == pytest.approx(phi, nan_ok=True)
 
     followed = [
         trace.actions[t] == trace.winner[t - 1]

@@ -33,7 +33,8 @@ def test_binder_cumulant_of_a_gaussian_is_zero():
 def test_binder_cumulant_is_equation_10_in_any_unit(samples, unit):
     x = np.array(samples)
     expected = 1 - np.mean(x**4) / (3 * np.mean(x**2) ** 2)
-    assert analysis.binder_cumulant(x * unit) == pytest.approx(expected, abs=1e-9)
+    expected = expected if len(x) > 1 else np.nan
+    assert analysis.binder_cumulant(x * unit) == pytest.approx(expected, abs=1e-9, nan_ok=True)
 
 
 def test_density_is_a_mean_of_gaussians():

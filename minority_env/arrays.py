@@ -1,0 +1,15 @@
+"""Arithmetic that all measures share."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+
+
+def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
+    """The quotient as floats, with NaN where there was nothing to average."""
+    divisor = np.asarray(denominator, float)
+    quotient: Floats = np.divide(np.asarray(numerator, float), np.where(divisor, divisor, np.nan))
+    return quotient

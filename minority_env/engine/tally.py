@@ -1,0 +1,129 @@
+"""Exact running sums over the rounds of a two-sided game."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from minority_env._jit.compilation import compiled
+from minority_env.engine import board
+from minority_env.engine.board import Row
+from minority_env.game.payoffs import CUSTOM, Payoff
+from minority_env.game.rules import Game
+from minority_env.game.statistics import (
+    ATTENDANCE,
+    EXCESS,
+    LOW_BITS,
+    POINTS,
+    PRODUCTS,
+    SQUARED_EXCESS,
+    VISITS,
+    WINS,
+)
+from minority_env.lanes import short_loop
+
+# Rows of the log. Each cohort's attendance follows, and under a delay each one's that was paid.
+_STATE, _WINNER, _ATTENDANCE, _CAPACITY, _COHORTS = range(5)
+_LOGGED, _SINCE_CARRY = range(2)
+_BATCH = 128
+
+
+@compiled
+class Tally(NamedTuple):
+    """Whole sums have a low and a high word, so that no length of run overflows them.
+
+    Rounds wait in a log and are summed in batches, which is several times quicker.
+    """
+
+    by_state: NDArray[np.int64]  # (2, states, 4)
+    by_cohort: NDArray[np.int64]  # (2, cohorts, 2 + cohorts)
+    rewards: NDArray[np.float64]  # (cohorts,): in place of points, under a user's payoff
+    log: NDArray[np.int32]
+    counters: NDArray[np.int64]  # the rounds in the log, and the rounds since the last carry
+    safe_rounds: int
+
+    def add(self, now: Row, paid: Row) -> bool:
+        """Log a round. Returns whether the log is full."""
+        log, column, cohorts = self.log, self.counters[_LOGGED] % _BATCH, len(self.rewards)
+        log[_STATE, column], log[_WINNER, column] = now[board.STATE], now[board.WINNER]
+        log[_ATTENDANCE, column], log[_CAPACITY, column] = (
+            now[board.ATTENDANCE],
+            now[board.CAPACITY],
+        )
+        for cohort in range(cohorts):
+            short_loop()
+            log[_COHORTS + cohort, column] = now[board.COUNTS + cohort]
+        for cohort in range(len(log) - _COHORTS - cohorts):
+            short_loop()
+            log[_COHORTS + cohorts + cohort, column] = paid[board.COUNTS + cohort]
+        self.counters[_LOGGED] = column + 1
+        return bool(column + 1 == _BATCH)
+
+    def credit(self, cohort: int, size: int, payoff: Payoff, paying_rounds: int) -> None:
+        """Sum a cohort's pay in the log. The game has had `paying_rounds` in which any was due."""
+        log, rounds, points = self.log, self.counters[_LOGGED], 0
+        first, ones = max(rounds - paying_rounds, 0), log[len(log) - len(self.rewards) + cohort]
+        if payoff.kind == CUSTOM:
+            for column in range(first, rounds):
+                zero, one = payoff.rewards(log[_ATTENDANCE, column], log[_CAPACITY, column])
+                self.rewards[cohort] += ones[column] * one + (size - ones[column]) * zero
+        else:
+            for column in range(first, rounds):
+                each = payoff.points(log[_ATTENDANCE, column], log[_CAPACITY, column])
+                points += (2 * ones[column] - size) * each
+        self.by_cohort[0, cohort, POINTS] += points
+
+    def empty_log(self) -> None:
+        """Sum all else in the log, once every cohort is credited."""
+        log, by_state, by_cohort = self.log, self.by_state, self.by_cohort
+        rounds = self.counters[_LOGGED]
+        for column in range(rounds):
+            state = np.uint32(log[_STATE, column])
+            excess = np.int64(log[_ATTENDANCE, column]) - log[_CAPACITY, column]
+            by_state[0, state, VISITS] += 1
+            by_state[0, state, WINS] += log[_WINNER, column]
+            by_state[0, state, EXCESS] += excess
+            by_state[0, state, SQUARED_EXCESS] += excess * excess
+        for cohort in range(len(self.rewards)):
+            row, attendance = _COHORTS + cohort, 0
+            for column in range(rounds):
+                attendance += log[row, column]
+            by_cohort[0, cohort, ATTENDANCE] += attendance
+            for other in range(cohort + 1):
+                products = 0
+                for column in range(rounds):
+                    products += np.int64(log[row, column]) * log[_COHORTS + other, column]
+                by_cohort[0, cohort, PRODUCTS + other] += products
+        self.counters[_LOGGED] = 0
+        self.counters[_SINCE_CARRY] += rounds
+        if self.counters[_SINCE_CARRY] + _BATCH > self.safe_rounds:
+            self.counters[_SINCE_CARRY] = 0
+            _carry(by_state)
+            _carry(by_cohort)
+
+    def sums(self) -> dict[str, NDArray[np.number]]:
+        return {"by_state": self.by_state, "by_cohort": self.by_cohort, "rewards": self.rewards}
+
+    def clear(self) -> None:
+        for sums in self.by_state, self.by_cohort, self.rewards, self.counters:
+            sums.fill(0)
+
+
+@compiled
+def _carry(sums: NDArray[np.int64]) -> None:
+    for row in range(sums.shape[1]):
+        for column in range(sums.shape[2]):
+            short_loop()
+            sums[1, row, column] += sums[0, row, column] >> LOW_BITS
+            sums[0, row, column] &= (1 << LOW_BITS) - 1
+
+
+def empty_tally(game: Game, cohorts: int) -> Tally:
+    return Tally(
+        by_state=np.zeros((2, game.states, 4), np.int64),
+        by_cohort=np.zeros((2, cohorts, PRODUCTS + cohorts), np.int64),
+        rewards=np.zeros(cohorts),
+        log=np.zeros((_COHORTS + cohorts * (2 if game.delay else 1), _BATCH), np.int32),
+        counters=np.zeros(2, np.int64),
+        safe_rounds=2**62 // (2 * game.n**2),  # no round adds more than 2 n**2 to a sum
+    )

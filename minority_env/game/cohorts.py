@@ -1,0 +1,102 @@
+"""The protocol of a cohort, and the calls that the game, or a cohort that wraps another, makes."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from minority_env._jit.compilation import is_compiled
+from minority_env._jit.overloads import compiles_as
+
+__all__ = ["Cohort", "after_round", "compiles", "learn", "learns_packed", "wrapping"]
+
+Class = TypeVar("Class", bound=type)
+
+
+class Cohort(Protocol):
+    """The changing state of a group of agents, and their rules.
+
+    A NamedTuple marked `@compiled` runs as machine code. Any other object runs as plain Python.
+    Beside `act` it has these methods, of which the second is optional:
+
+    - `learn(outcome, actions)`, or `learn(outcome, actions, rng)`, updates the agents from the
+      round that is being paid. Under a delay `actions`, `outcome.state` and `outcome.next_state`
+      are those of the earlier round, and the first rounds have no call.
+    - `after_round(outcome, actions)` comes before that in every round, with the round just played.
+    """
+
+    def act(self, state: int, rng: np.random.Generator, /) -> Any:
+        """Return an array with each agent's action, drawing only from `rng`."""
+
+    @property
+    def learn(self) -> Callable[..., None]: ...
+
+
+def compiles(cohort: Any) -> bool:
+    """Whether it runs as machine code. A wrapper's property `compiles` can say that it does not."""
+    return is_compiled(type(cohort)) and _declared(cohort, "compiles", True)
+
+
+def learns_packed(cohort: Any) -> bool:
+    """Whether it declares that `act` returns `lanes.Packed`, and wants its actions back so."""
+    return _declared(cohort, "learns_packed", False)
+
+
+def _declared(cohort: Any, name: str, default: bool) -> bool:
+    return bool(getattr(cohort, name)) if hasattr(type(cohort), name) else default
+
+
+def wrapping(cls: Class) -> Class:
+    """Decorate a cohort that holds another as `inner`, and passes its actions on unread.
+
+    It shows the inner cohort's attributes, and runs as plain Python if that one does.
+    """
+
+    def inner_attribute(self: Any, name: str) -> Any:
+        if name == "inner" or name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self.inner, name)
+
+    wrapper: Any = cls
+    wrapper.__getattr__ = inner_attribute
+    wrapper.compiles = property(lambda self: compiles(self.inner))
+    wrapper.learns_packed = property(lambda self: learns_packed(self.inner))
+    return cls
+
+
+@functools.lru_cache(256)
+def _takes_rng(function: Callable[..., None]) -> bool:
+    return "rng" in inspect.signature(function).parameters
+
+
+def learn(cohort: Any, outcome: Any, actions: Any, rng: np.random.Generator) -> None:
+    """Call a cohort's `learn`, with `rng` if it takes one."""
+    method = cohort.learn
+    if _takes_rng(getattr(method, "__func__", method)):
+        method(outcome, actions, rng)
+    else:
+        method(outcome, actions)
+
+
+def _compiled_learn(cls: Any) -> Callable[..., Any]:
+    if _takes_rng(cls.learn):
+        return lambda cohort, outcome, actions, rng: cohort.learn(outcome, actions, rng)
+    return lambda cohort, outcome, actions, rng: cohort.learn(outcome, actions)
+
+
+def after_round(cohort: Any, outcome: Any, actions: Any) -> None:
+    """Call a cohort's `after_round`, if it has one."""
+    if hasattr(cohort, "after_round"):
+        cohort.after_round(outcome, actions)
+
+
+def _compiled_after_round(cls: Any) -> Callable[..., Any]:
+    if hasattr(cls, "after_round"):
+        return lambda cohort, outcome, actions: cohort.after_round(outcome, actions)
+    return lambda cohort, outcome, actions: None
+
+
+compiles_as(learn, _compiled_learn)
+compiles_as(after_round, _compiled_after_round)

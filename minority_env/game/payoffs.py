@@ -1,0 +1,193 @@
+"""Who wins a round of the two-sided game, and what each side is paid.
+
+Equation numbers are those of Zhang et al., arXiv:2509.11161.
+"""
+
+import inspect
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from minority_env import checks
+from minority_env._jit.compilation import compiled
+
+PAYOFFS = "sign", "linear", "majority", "share"
+SIGN, LINEAR, MAJORITY, SHARE, CUSTOM = range(5)
+MAX_REWARD = 1e15
+MAX_TABLE = 30_000_000
+
+PayoffFunction: TypeAlias = Callable[..., Any]
+"""From the attendance to each side's reward. Parameters named `n` or `capacity` get those too."""
+
+_LARGEST_DENOMINATOR = 2**30
+_NO_TABLE = np.zeros((0, 0, 2))
+
+
+@compiled
+class Outcome(NamedTuple):
+    """What every agent learns at the end of a round."""
+
+    state: int
+    next_state: int
+    winner: int
+    attendance: int
+    """The number of agents who chose side 1."""
+    capacity: int
+    next_capacity: int
+    payoff: float
+    """The reward for choosing side 1."""
+    payoff_zero: float
+    points: int
+    """`payoff` as a whole number, so that sums are exact. See `Game.points_per_reward`."""
+    points_zero: int
+    switched_to_one: float
+    switched_to_zero: float
+
+    def reward(self, action: Any) -> Any:
+        """The reward for an action, or for each of an array of them (Eq. 2)."""
+        return (action == 1) * self.payoff + (action == 0) * self.payoff_zero
+
+    def reward_if_switched(self, action: Any) -> Any:
+        """What an agent who played `action` would have got, had it alone played the other side."""
+        return (action == 0) * self.switched_to_one + (action == 1) * self.switched_to_zero
+
+    def in_states(self, state: int, next_state: int) -> "Outcome":
+        """The same round, for agents who have states of their own."""
+        return Outcome(state, next_state, *self[2:])
+
+
+@compiled
+class Payoff(NamedTuple):
+    """A game's payoff, as compiled code reads it."""
+
+    kind: int
+    points_per_reward: float
+    impact: int
+    """How far an agent moves the attendance that pays it: 1, or 0 under a delay."""
+    lowest_capacity: int
+    table: NDArray[np.float64]
+    """For `CUSTOM`, (capacities or 1, n + 1, 2): the rewards at each attendance."""
+
+    def points(self, attendance: int, capacity: int) -> int:
+        """Side 1's whole points under a payoff other than `CUSTOM`. Side 0 gets the opposite."""
+        room = 2 * (capacity - attendance) + 1
+        if self.kind == SIGN:
+            return 1 if room > 0 else -1
+        return room if self.kind == LINEAR else -room
+
+    def rewards(self, attendance: int, capacity: int) -> tuple[float, float]:
+        """For side 0 and side 1."""
+        if self.kind == CUSTOM:
+            row = min(capacity - self.lowest_capacity, len(self.table) - 1)
+            column = min(max(attendance, 0), self.table.shape[1] - 1)
+            return float(self.table[row, column, 0]), float(self.table[row, column, 1])
+        reward = float(self.points(attendance, capacity))
+        if self.kind != SIGN:
+            reward /= self.points_per_reward
+        return -reward, reward
+
+    def winner(self, attendance: int, capacity: int) -> int:
+        """The side that is paid more, or else side 1 if it is within its capacity (Eq. 1)."""
+        if self.kind != CUSTOM:
+            return int((attendance <= capacity) != (self.kind == MAJORITY))
+        zero, one = self.rewards(attendance, capacity)
+        return int(one > zero or (one == zero and attendance <= capacity))
+
+    def outcome(
+        self, state: int, next_state: int, winner: int, attendance: int, capacity: int, coming: int
+    ) -> Outcome:
+        zero, one = self.rewards(attendance, capacity)
+        if self.kind == CUSTOM:
+            points_zero = round(zero * self.points_per_reward)
+            points = round(one * self.points_per_reward)
+        else:
+            points = self.points(attendance, capacity)
+            points_zero = -points
+        to_one = self.rewards(attendance + self.impact, capacity)[1]
+        to_zero = self.rewards(attendance - self.impact, capacity)[0]
+        facts = state, next_state, winner, attendance, capacity, coming
+        return Outcome(*facts, one, zero, points, points_zero, to_one, to_zero)
+
+
+def two_sided_payoff(
+    payoff: str | PayoffFunction, n: int, capacities: NDArray[np.int64], delay: int
+) -> Payoff:
+    impact, function = int(delay == 0), _share if payoff == "share" else payoff
+    if isinstance(function, str):
+        per_reward = 1.0 if function == "sign" else float(n)
+        return Payoff(PAYOFFS.index(function), per_reward, impact, 0, _NO_TABLE)
+    table = _tabulate(function, n, np.unique(capacities).tolist())
+    return Payoff(CUSTOM, _points_per_reward(table), impact, int(capacities.min()), table)
+
+
+def _share(attendance: int, n: int) -> tuple[float, float]:
+    return 1 / max(n - attendance, 1), 1 / max(attendance, 1)
+
+
+def name_of(function: PayoffFunction) -> str:
+    return f"the payoff {getattr(function, '__name__', None) or function!r}"
+
+
+def _tabulate(function: PayoffFunction, n: int, capacities: list[int]) -> NDArray[np.float64]:
+    """Ask once about every attendance. Any Python then plays at the speed of compiled code."""
+    wanted = list(inspect.signature(function).parameters)[1:]
+    capacities = capacities if "capacity" in wanted else capacities[:1]
+    rows = capacities[-1] - capacities[0] + 1
+    if rows * (n + 1) > MAX_TABLE:
+        raise ValueError(
+            f"{name_of(function)} would be asked about {rows * (n + 1):,} attendances and "
+            f"capacities, and the limit is {MAX_TABLE:,}: use fewer agents or a built-in payoff"
+        )
+    with checks.allocating(16 * rows * (n + 1), "the payoff's table", "use fewer agents"):
+        table = np.empty((rows, n + 1, 2))
+    for capacity, following in zip(capacities, [*capacities[1:], capacities[-1] + 1], strict=True):
+        given = {
+            name: value for name, value in (("n", n), ("capacity", capacity)) if name in wanted
+        }
+        row = table[capacity - capacities[0]]
+        for attendance in range(n + 1):
+            row[attendance] = _ask(function, attendance, given)
+        for attendance in 0, n // 2, n:
+            if tuple(row[attendance]) != _ask(function, attendance, given):
+                raise ValueError(
+                    f"{name_of(function)} gave two answers for an attendance of {attendance}: "
+                    "it must depend on its arguments alone"
+                )
+        table[capacity - capacities[0] + 1 : following - capacities[0]] = row
+    return table
+
+
+def _ask(function: PayoffFunction, attendance: int, given: dict[str, int]) -> tuple[float, float]:
+    try:
+        zero, one = map(float, function(attendance, **given))
+        if abs(zero) <= MAX_REWARD and abs(one) <= MAX_REWARD:
+            return zero, one
+        raise ValueError(f"it gave {zero} and {one}")
+    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+        raise ValueError(
+            f"{name_of(function)} failed at an attendance of {attendance} ({error}): for each "
+            "attendance from 0 to n it must return side 0's reward and side 1's, "
+            f"neither NaN nor beyond {MAX_REWARD:g}"
+        ) from error
+
+
+def _points_per_reward(table: NDArray[np.float64]) -> float:
+    """The rewards' common denominator, so that scores tie just where their fractions would.
+
+    Rewards that have none get the finest power of two that keeps their points within an int64.
+    """
+    largest, denominator = float(abs(table).max()), 1
+    while denominator * max(largest, 1) <= _LARGEST_DENOMINATOR:
+        points = table * denominator
+        rest = points[abs(points - np.rint(points)) > 1e-14 * largest * denominator]
+        if not rest.size:
+            return float(denominator)
+        factor = Fraction(rest[0]).limit_denominator(2**20)
+        if factor.denominator == 1:
+            break
+        denominator *= factor.denominator
+    return 2.0 ** min(62 - math.frexp(largest)[1], 500)
