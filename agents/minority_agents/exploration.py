@@ -56,8 +56,7 @@ class Deviations(NamedTuple):
         pass
 
     def deviators(self, block: int, regret: lanes.Block, rng: np.random.Generator) -> lanes.Word:
-        epsilon = lanes.like(regret, lanes.at(self.epsilon, block))
-        return lanes.bernoulli(epsilon, 2.0, lanes.EVERYONE, rng)
+        return lanes.bernoulli(lanes.at(self.epsilon, block), 2.0, lanes.EVERYONE, rng)
 
 
 @compiled(cache=True)
@@ -70,8 +69,8 @@ class Softmax(NamedTuple):
         pass
 
     def deviators(self, block: int, regret: lanes.Block, rng: np.random.Generator) -> lanes.Word:
-        weight = lanes.decay(regret * lanes.at(self.inverse_temperature, block))
-        return lanes.bernoulli(weight, weight + 1.0, lanes.EVERYONE, rng)
+        lead = regret * lanes.at(self.inverse_temperature, block)
+        return lanes.boltzmann(lead, lanes.EVERYONE, rng)
 
 
 Exploration: TypeAlias = RareDeviations | Deviations | Softmax

@@ -5,7 +5,6 @@ its arrays costs more than a round does. So a value is described once, as a row 
 compiled code rebuilds it from there without owning it. Whoever holds a `Handle` keeps it alive.
 """
 
-import ctypes
 import functools
 import struct
 import weakref
@@ -14,16 +13,15 @@ from types import FunctionType
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from numba import extending, typeof, types
+from numba import extending, types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.np.arrayobj import populate_array
 from numba.np.numpy_support import from_dtype
 from numpy.typing import NDArray
 
+from minority_env._jit import generators
 from minority_env._jit.blocks import Blocks, BlockType, is_block_array
-
-BIT_GENERATOR = types.NumPyRandomBitGeneratorType("bit_generator")
 
 Layout: TypeAlias = Any
 """What a value's numba type depends on. It is hashable, and far quicker to find than the type."""
@@ -65,14 +63,10 @@ class Handle:
         self.address: int = self._words.ctypes.data
 
 
-_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
-    ("PyCapsule_GetPointer", ctypes.pythonapi)
-)
 _array_layout = functools.cache(ArrayLayout)
 _NUMERIC = "?fdFD" + np.typecodes["AllInteger"]
 _BOOLEANS = bool, np.bool_
 _INTEGERS = int, np.integer, np.bool_
-_BITGEN_FIELDS = "state", "fnptr_next_uint64", "fnptr_next_uint32", "fnptr_next_double"
 _LONGEST_TUPLE = 32  # compiling takes time that grows as the square of a tuple's length
 
 
@@ -119,9 +113,9 @@ def _describe(value: Any, words: list[int], arrays: list[NDArray[Any]]) -> Layou
         words += struct.unpack("q", struct.pack("d", value))
         return float
     if isinstance(value, np.random.Generator):
-        bitgen = _capsule_pointer(value.bit_generator.capsule, b"BitGenerator")
-        words += (ctypes.c_int64 * len(_BITGEN_FIELDS)).from_address(bitgen)[:]
-        return np.random.Generator
+        words += generators.describe(value)
+        is_sfc64 = type(value.bit_generator) is np.random.SFC64
+        return np.random.SFC64 if is_sfc64 else np.random.Generator
     if value is None:
         return None
     if isinstance(value, FunctionType) or extending.is_jitted(value):
@@ -135,6 +129,16 @@ def writable(value: Any) -> Any:
     if isinstance(value, tuple):
         return tuple.__new__(type(value), map(writable, value))
     return np.require(value, requirements=["W", "A"]) if isinstance(value, np.ndarray) else value
+
+
+_PLAIN_TYPES = {
+    bool: types.boolean,
+    int: types.int64,
+    float: types.float64,
+    None: types.none,
+    np.random.Generator: generators.ANY_GENERATOR,
+    np.random.SFC64: generators.SFC64,
+}
 
 
 def numba_type(layout: Layout, stand_in: Callable[[Any], Any] = lambda code: code) -> Any:
@@ -160,9 +164,7 @@ def numba_type(layout: Layout, stand_in: Callable[[Any], Any] = lambda code: cod
         return cpu_target.typing_context.resolve_value_type(function)
     if isinstance(layout, Constant):
         return types.IntegerLiteral(int(layout))
-    if layout is np.random.Generator:
-        return typeof(np.random.default_rng(0))
-    return {bool: types.boolean, int: types.int64, float: types.float64, None: types.none}[layout]
+    return _PLAIN_TYPES[layout]
 
 
 def _rebuild(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any:
@@ -181,12 +183,7 @@ def _rebuild(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any
         fields = [_rebuild(context, builder, field, words) for field in kind]
         return context.make_tuple(builder, kind, fields)
     if isinstance(kind, types.NumPyRandomGeneratorType):
-        bitgen = context.make_helper(builder, BIT_GENERATOR)
-        for field in _BITGEN_FIELDS:
-            setattr(bitgen, field, next(words))
-        generator = context.make_helper(builder, kind)
-        generator.bit_generator = bitgen._getvalue()
-        return generator._getvalue()
+        return generators.rebuild(context, builder, kind, words)
     if isinstance(kind, types.IntegerLiteral):
         return context.get_constant(types.int64, kind.literal_value)
     if kind == types.none or isinstance(kind, types.Callable):

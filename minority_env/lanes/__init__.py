@@ -5,7 +5,6 @@ A `Block` holds a number for each of 64 agents and takes `+`, `-`, `*`, `/` and 
 ignores. Everything gives the same bits compiled and interpreted, on every machine.
 """
 
-import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -14,10 +13,11 @@ from numba import extending, types
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from minority_env._jit.blocks import LANES, STRIP, Block, Blocks, Word, strips, zeros
-from minority_env._jit.compilation import compiled
 from minority_env._jit.native import Constant
 from minority_env._jit.overloads import compiles_as
-from minority_env.lanes.draws import digit_base, random_digits, random_word, random_words
+from minority_env.lanes.chances import bernoulli, boltzmann, uniform
+from minority_env.lanes.draws import coins, random_word, random_words
+from minority_env.lanes.exponentials import decay, logistic
 from minority_env.lanes.vectors import (
     bits,
     count,
@@ -25,7 +25,6 @@ from minority_env.lanes.vectors import (
     maximum,
     minimum,
     pack,
-    power_of_two,
     short_loop,
     unpack,
     where,
@@ -47,6 +46,8 @@ __all__ = [
     "bernoulli",
     "bits",
     "blocks_for",
+    "boltzmann",
+    "coins",
     "count",
     "decay",
     "from_blocks",
@@ -134,56 +135,3 @@ def _at(values: Any, block: Any) -> Any:
 
 
 extending.overload(at, strict=False, jit_options={"forceinline": True})(_at)
-
-
-@compiled
-def bernoulli(weight: Block, total: Block, among: Word, rng: np.random.Generator) -> Word:
-    """Pick each lane of `among` independently, with probability `weight / total`.
-
-    A lane is picked if that and a uniform number add up to 1 or more. The number is drawn digit by
-    digit until this is known, so a probability of 0 or 1 draws nothing. `weight` is float64, or
-    int8 with a `total` up to 63.
-    """
-    picked = among & bits(weight >= total)
-    undecided = among & ~picked & bits(weight > 0)
-    while undecided:
-        base = digit_base(weight)
-        weight = base * weight + (random_digits(weight, rng) - (base - 1)) * total
-        picked |= undecided & bits(weight >= total)
-        undecided &= ~picked & bits(weight > 0)
-    return picked
-
-
-@compiled
-def uniform(otherwise: Block, among: Word, rng: np.random.Generator) -> Block:
-    """A float64 block with a new number from [0, 1) in each lane of `among`, one draw for each."""
-    left = np.uint64(among)
-    while left:
-        rest = left & (left - np.uint64(1))
-        otherwise, left = where(left ^ rest, rng.random(), otherwise), rest
-    return otherwise
-
-
-_LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # the first has 32 bits
-_ROUNDER = 1.5 * 2.0**52
-_TAYLOR = tuple(1 / math.factorial(power) for power in reversed(range(14)))
-_NEGLIGIBLE = -600.0  # smaller results would lead to subnormal numbers, which are slow
-
-
-@compiled
-def decay(exponent: Block) -> Block:
-    """exp(exponent) for exponents up to 0, within rounding. Below -600 it gives 0."""
-    bounded = maximum(exponent, _NEGLIGIBLE)
-    halvings = (bounded * (1 / math.log(2)) + _ROUNDER) - _ROUNDER
-    rest = (bounded - halvings * _LN2_HIGH) - halvings * _LN2_LOW
-    series = like(rest, 0.0)
-    for coefficient in _TAYLOR:
-        series = series * rest + coefficient
-    return where(bits(exponent >= _NEGLIGIBLE), series * power_of_two(halvings), 0.0)
-
-
-@compiled
-def logistic(value: Block) -> Block:
-    """1 / (1 + exp(-value)) for any value, without overflow."""
-    odds = decay(minimum(value, 0.0 - value))
-    return where(bits(value < 0), odds, 1.0) / (1.0 + odds)

@@ -8,9 +8,10 @@ from numba import types
 from numba.core import cgutils
 from numpy.typing import NDArray
 
-from minority_env._jit.blocks import Block, BlockType, Word, primitive
-from minority_env._jit.native import BIT_GENERATOR
-from minority_env.lanes.vectors import unpack
+from minority_env._jit import generators
+from minority_env._jit.blocks import LANES, Block, BlockType, Word, primitive
+
+_GENERATOR = types.NumPyRandomGeneratorType
 
 
 def random_words(rng: np.random.Generator, shape: tuple[int, ...]) -> NDArray[np.int64]:
@@ -24,50 +25,74 @@ def random_word(rng: np.random.Generator) -> Word:
 
 
 def _random_word(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    generator = context.make_helper(builder, signature.args[-1], values[-1])
-    source = context.make_helper(builder, BIT_GENERATOR, generator.bit_generator)
-    draw = ir.FunctionType(cgutils.intp_t, [cgutils.intp_t]).as_pointer()
-    return builder.call(builder.inttoptr(source.fnptr_next_uint64, draw), [source.state])
+    return generators.draw(context, builder, signature.args[-1], values[-1])
 
 
-primitive(random_word, lambda _: types.int64, _random_word, types.NumPyRandomGeneratorType)
+primitive(random_word, lambda _: types.int64, _random_word, _GENERATOR)
 
 
-def digit_base(model: Block) -> int:
-    """The base of `random_digits`: a byte has no room for more than 2."""
-    return 2 if model.dtype == np.int8 else 256
+def coins(among: Word, rng: np.random.Generator) -> Word:
+    """Pick each lane of `among` by a fair coin. It draws a word only if there is such a lane.
+
+    Compiled, it has no branch, which the processor would guess wrong about as often as right.
+    """
+    return among & random_word(rng) if among else among
 
 
-def _digit_base(model: BlockType) -> int:
-    return 2 if model.number == types.int8 else 256
+def _coins(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    among = context.cast(builder, values[0], signature.args[0], types.int64)
+    needed = cgutils.is_not_null(builder, among)
+    word = generators.draw(context, builder, signature.args[1], values[1], needed)
+    return builder.and_(among, word)
 
 
-primitive(
-    digit_base,
-    lambda _: types.int64,
-    lambda context, builder, signature, values: cgutils.intp_t(_digit_base(signature.args[0])),
-    BlockType,
-)
+primitive(coins, lambda *_: types.int64, _coins, types.Integer, _GENERATOR)
 
 
-def random_digits(model: Block, rng: np.random.Generator) -> Block:
-    """A block like `model` of uniform digits."""
-    if digit_base(model) == 2:
-        return unpack(random_word(rng))
-    return random_words(rng, (model.size // 8,)).view(np.uint8).astype(model.dtype)
+def random_bytes(model: Block, rng: np.random.Generator) -> Block:
+    """Digits in base 256, each less 128, as an int8 block that is as wide as `model`."""
+    width = np.size(model) if np.ndim(model) else LANES
+    return random_words(rng, (width // 8,)).view(np.int8) ^ np.int8(-128)
 
 
-def _random_digits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    kind = signature.return_type
-    digit = ir.IntType(_digit_base(kind).bit_length() - 1)
-    words = ir.VectorType(cgutils.intp_t, kind.width * digit.width // 64)(None)
+def _bytes(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    width = signature.return_type.width
+    words = ir.VectorType(cgutils.intp_t, width // 8)(None)
     for at in range(words.type.count):
         word = _random_word(context, builder, signature, values)
         words = builder.insert_element(words, word, cgutils.int32_t(at))
-    widen = builder.uitofp if isinstance(kind.number, types.Float) else builder.zext
-    return widen(builder.bitcast(words, ir.VectorType(digit, kind.width)), values[0].type)
+    octets = builder.bitcast(words, ir.VectorType(cgutils.int8_t, width))
+    return builder.xor(octets, octets.type([-128] * width))
 
 
 primitive(
-    random_digits, lambda model, _: model, _random_digits, BlockType, types.NumPyRandomGeneratorType
+    random_bytes,
+    lambda model, _: BlockType(types.int8, getattr(model, "width", LANES)),
+    _bytes,
+    types.Type,
+    _GENERATOR,
 )
+
+
+def bookmark(rng: np.random.Generator) -> Any:
+    """Where `rng` stands, for `rewind`. Compiled, these two take only SFC64."""
+    return rng.bit_generator.state
+
+
+def rewind(rng: np.random.Generator, mark: Any) -> None:
+    rng.bit_generator.state = mark
+
+
+def _bookmark(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    places = generators.sfc64_places(context, builder, values[0])
+    return cgutils.pack_array(builder, list(map(builder.load, places)))
+
+
+def _rewind(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    for at, place in enumerate(generators.sfc64_places(context, builder, values[0])):
+        builder.store(builder.extract_value(values[1], at), place)
+    return context.get_dummy_value()
+
+
+primitive(bookmark, lambda _: types.UniTuple(types.int64, 4), _bookmark, type(generators.SFC64))
+primitive(rewind, lambda *_: types.none, _rewind, type(generators.SFC64), types.UniTuple)

@@ -48,6 +48,8 @@ def _convert(context: Any, builder: Any, value: Any, source: Any, target: BlockT
         )
     if source == target:
         return value
+    if (source.number, target.number) == (types.float64, types.float32):
+        return builder.fptrunc(value, vector)
     if isinstance(target.number, types.Float):
         return builder.sitofp(value, vector)
     if isinstance(source.number, types.Float):
@@ -253,6 +255,19 @@ def _like(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 
 primitive(like, lambda model, _: model, _like, BlockType, types.Type)
+
+
+def single(values: Block) -> Block:
+    """`values` as float32, for rough work: twice as many fit in a register."""
+    with np.errstate(over="ignore"):
+        return values.astype(np.float32)
+
+
+def _single(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return _convert(context, builder, values[0], signature.args[0], signature.return_type)
+
+
+primitive(single, lambda values: BlockType(types.float32, values.width), _single, BlockType)
 
 
 def power_of_two(exponent: Block) -> Block:

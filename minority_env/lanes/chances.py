@@ -1,0 +1,127 @@
+"""Weighted coins for a block. Which way is quickest depends on the type of the weights."""
+
+from typing import Any
+
+import numpy as np
+from numba import extending, types
+
+from minority_env._jit import generators
+from minority_env._jit.blocks import Block, BlockType, Word
+from minority_env._jit.compilation import compiled
+from minority_env.lanes.draws import bookmark, coins, random_bytes, rewind
+from minority_env.lanes.exponentials import decay
+from minority_env.lanes.vectors import bits, like, maximum, minimum, single, where
+
+_BITS_AT_ONCE = 3  # digits tried without a branch, which would often be guessed wrong
+_MARGIN = 0.02  # above 128 times the error of `rough_tanh`
+
+
+def bernoulli(weight: Block, total: Block, among: Word, rng: np.random.Generator) -> Word:
+    """Pick each lane of `among` independently, with probability `weight / total`.
+
+    A lane is picked if that and a uniform number add up to 1 or more. The number is drawn digit by
+    digit until this is known, so a probability of 0 or 1 draws nothing. `weight` is a block of
+    float64, a block of int8 with a `total` up to 63, or one float with one float for `total`.
+    """
+    if not np.ndim(weight):
+        return _at_one_rate(weight, total, among, rng)
+    return (_by_bits if weight.dtype == np.int8 else _by_bytes)(weight, total, among, rng)
+
+
+def _bernoulli(weight: Any, total: Any, among: Any, rng: Any) -> Any:
+    if not isinstance(weight, BlockType):
+        return _at_one_rate
+    return _by_bits if weight.number == types.int8 else _by_bytes
+
+
+extending.overload(bernoulli, strict=False, jit_options={"forceinline": True})(_bernoulli)
+
+
+def _by_bytes(weight: Block, total: Block, among: Word, rng: np.random.Generator) -> Word:
+    picked = among & bits(weight >= total)
+    undecided = among & ~picked & bits(weight > 0)
+    while undecided:
+        weight = 256 * weight + (like(weight, random_bytes(weight, rng)) - 127) * total
+        picked |= undecided & bits(weight >= total)
+        undecided &= ~picked & bits(weight > 0)
+    return picked
+
+
+def _by_bits(weight: Block, total: Block, among: Word, rng: np.random.Generator) -> Word:
+    """Long division gives the probability's digits. One that equals its coin decides the lane."""
+    picked = among & bits(weight >= total)
+    undecided = among & ~picked & bits(weight > 0)
+    while True:
+        for _ in range(_BITS_AT_ONCE):
+            weight = weight + weight
+            ones, heads = bits(weight >= total), coins(undecided, rng)
+            weight = where(ones, weight - total, weight)
+            picked |= heads & ones
+            undecided &= (heads ^ ones) & bits(weight > 0)
+        if not undecided:
+            return picked
+
+
+def _at_one_rate(weight: float, total: float, among: Word, rng: np.random.Generator) -> Word:
+    """All lanes share the probability's digits, so the draws can stay bytes."""
+    rest, picked = weight / total, among & 0
+    if rest >= 1:
+        return among
+    while among and rest > 0:
+        digit = np.int16(rest * 256)
+        rest, edge = rest * 256 - digit, 127 - digit
+        drawn = random_bytes(rest, rng)
+        picked |= among & bits(drawn > edge)
+        among &= bits(drawn == edge)
+    return picked
+
+
+def boltzmann(lead: Block, among: Word, rng: np.random.Generator) -> Word:
+    """Pick each lane of `among` independently, with odds of exp(lead) to 1."""
+    return _exactly(lead, among, rng)
+
+
+def _boltzmann(lead: Any, among: Any, rng: Any) -> Any:
+    return _roughly_first if rng == generators.SFC64 else _exactly
+
+
+extending.overload(boltzmann, strict=False, jit_options={"forceinline": True})(_boltzmann)
+
+
+@compiled
+def _exactly(lead: Block, among: Word, rng: np.random.Generator) -> Word:
+    odds = decay(minimum(lead, 0.0 - lead))
+    return bernoulli(where(bits(lead < 0), odds, 1.0), odds + 1.0, among, rng)
+
+
+def _roughly_first(lead: Block, among: Word, rng: np.random.Generator) -> Word:
+    """The same picks from the same draws. One digit and a rough guess settle most blocks."""
+    start, half = bookmark(rng), single(lead) * 0.5
+    # 256 times the probability is 128 + 128 tanh(half). With the digit it must reach 256.
+    excess = 128 * rough_tanh(half) + like(half, random_bytes(lead, rng))
+    picked, refused = bits(excess > _MARGIN), bits(excess < -1 - _MARGIN)
+    needs_a_digit = bits(half * half < 15**2)  # beyond this, a probability may round to 1
+    if (among & needs_a_digit != 0) & (among & ~(picked | refused) == 0):
+        return among & picked
+    rewind(rng, start)
+    return _exactly(lead, among, rng)
+
+
+@compiled
+def rough_tanh(value: Block) -> Block:
+    """Lambert's continued fraction, cut short. It errs by less than 1e-4."""
+    value = minimum(maximum(value, -4.97), 4.97)
+    square = value * value
+    above = ((square + 378) * square + 17325) * square + 135135
+    below = ((28 * square + 3150) * square + 62370) * square + 135135
+    return value * above / below
+
+
+@compiled
+def uniform(otherwise: Block, among: Word, rng: np.random.Generator) -> Block:
+    """A float64 block with a new number from [0, 1) in each lane of `among`, one draw for each."""
+    left = np.uint64(among)
+    while left:
+        rest = left & (left - np.uint64(1))
+        otherwise, left = where(left ^ rest, rng.random(), otherwise), rest
+    return otherwise
