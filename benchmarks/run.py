@@ -11,6 +11,7 @@ TOPICS = (
     "startup",
     "environments",
     "plugins",
+    "learners",
     "attractors",
     "analysis",
     "sweeps",

@@ -3,17 +3,31 @@
 from minority_agents.classical import Classical
 from minority_agents.coin_flip import CoinFlip
 from minority_agents.diverse_bias import DiverseBias
+from minority_agents.evolving import Evolving
+from minority_agents.exp3 import Exp3
+from minority_agents.forecasters import Forecasters
+from minority_agents.hedge import Hedge
 from minority_agents.own_states import WithMemory, WithState
 from minority_agents.populations import mixed_population
 from minority_agents.q_learning import QLearning
+from minority_agents.regret_matching import RegretMatching
+from minority_agents.roth_erev import RothErev
+from minority_agents.win_stay_lose_shift import WinStayLoseShift
 from minority_agents.wrappers import Frozen, WithPayoff
 
 __all__ = [
     "Classical",
     "CoinFlip",
     "DiverseBias",
+    "Evolving",
+    "Exp3",
+    "Forecasters",
     "Frozen",
+    "Hedge",
     "QLearning",
+    "RegretMatching",
+    "RothErev",
+    "WinStayLoseShift",
     "WithMemory",
     "WithPayoff",
     "WithState",

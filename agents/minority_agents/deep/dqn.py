@@ -1,0 +1,146 @@
+"""Deep Q-learning with a network, an optimiser and a replay memory for each agent."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from minority_agents.copies import read_only
+from minority_agents.deep.networks import Networks, parameter_shapes
+from minority_env import Game, Outcome, Policy, ResourceOutcome, checks
+
+
+@dataclass(frozen=True)
+class IndependentDQN(Policy):
+    """Each agent is a DQN that shares nothing with the others.
+
+    It sees the state's digits, which are the last winners. A digit gives one input for each side
+    or resource but the first: +1 if it names that one, and -1 if not.
+
+    Attributes:
+        learning_rate: Adam's. This and the next two may be given for each agent.
+        gamma: The discount, in [0, 1).
+        epsilon: The chance to pick any action at random instead of the best.
+        hidden: The ReLU units in each hidden layer.
+        layers: The number of hidden layers.
+        replay: The rounds that an agent remembers. With a long memory, all learn the same
+            averages and herd.
+        batch: How many of those it draws for an update.
+        train_every: The rounds between updates.
+        target_every: The updates between copies of a network to its target network.
+    """
+
+    learning_rate: checks.PerAgent = 0.003
+    gamma: checks.PerAgent = 0.9
+    epsilon: checks.PerAgent = 0.01
+    hidden: int = 16
+    layers: int = 1
+    replay: int = 32
+    batch: int = 8
+    train_every: int = 4
+    target_every: int = 25
+
+    plays_resources = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.store(
+            learning_rate=checks.per_agent("learning_rate", self.learning_rate, "(0, 1]", self.n),
+            gamma=checks.per_agent("gamma", self.gamma, "[0, 1)", self.n),
+            epsilon=checks.per_agent("epsilon", self.epsilon, "[0, 1]", self.n),
+            layers=checks.whole("layers", self.layers, 0, 100),
+        )
+        for name in "hidden", "replay", "batch", "train_every", "target_every":
+            self.store(**{name: checks.whole(name, getattr(self, name), 1)})
+
+    def widths(self, game: Game) -> tuple[int, ...]:
+        """The sizes of the layers, from the inputs to the actions."""
+        return game.memory * (game.sides - 1), *[self.hidden] * self.layers, game.actions
+
+    def spawn(self, game: Game, rng: np.random.Generator) -> "DQNCohort":
+        return DQNCohort(self, game, rng)
+
+    def footprint(self, game: Game) -> int:
+        widths = self.widths(game)
+        weights = sum(map(math.prod, parameter_shapes(widths)))
+        return self.n * (40 * weights + 16 * self.batch * sum(widths) + 16 * self.replay)
+
+
+_MEMORY = np.dtype([("state", "i4"), ("action", "i4"), ("reward", "f4"), ("next_state", "i4")])
+
+
+class DQNCohort:
+    """Rewards are divided by the greatest in size, if known, so that settings suit any payoff."""
+
+    def __init__(self, policy: IndependentDQN, game: Game, rng: np.random.Generator) -> None:
+        def column(setting: checks.PerAgent) -> NDArray[np.float32]:
+            return np.full(policy.n, setting, np.float32)[:, None]
+
+        self.networks = Networks(policy.widths(game), column(policy.learning_rate), rng)
+        self.target_weights = self.networks.weights.copy()
+        self.memories = np.zeros((policy.n, policy.replay), _MEMORY)
+        self.remembered, self.rounds = np.zeros((policy.n, 1), np.int64), 0
+        self.gamma, self.epsilon = column(policy.gamma), column(policy.epsilon)
+        self.batch, self.train_every = policy.batch, policy.train_every
+        self.target_every = policy.target_every
+        self.states, self.sides = game.states, game.sides
+        self.places = game.sides ** np.arange(game.memory)
+        greatest = max(map(abs, game.reward_range))
+        self.reward_unit = greatest if 0 < greatest < math.inf else 1.0
+
+    @property
+    def q_values(self) -> NDArray[np.float64]:
+        """(agents, states, actions): what the networks give in every state."""
+        return read_only(self.reward_unit * self._values(np.arange(self.states)).astype(float))
+
+    def act(self, state: int, rng: np.random.Generator) -> NDArray[np.int64]:
+        values = self._values(np.array([state]))[:, 0]
+        explores, anything = rng.random((2, len(values)))
+        choices: NDArray[np.int64] = values.argmax(1)
+        explorers = explores < self.epsilon[:, 0]
+        choices[explorers] = anything[explorers] * values.shape[1]
+        return choices
+
+    def learn(
+        self,
+        outcome: Outcome | ResourceOutcome,
+        actions: NDArray[np.integer],
+        rng: np.random.Generator,
+    ) -> None:
+        n, replay = self.memories.shape
+        latest, agents = np.empty(n, _MEMORY), np.arange(n)
+        latest["state"], latest["next_state"] = outcome.state, outcome.next_state
+        latest["action"], latest["reward"] = actions, outcome.reward(actions) / self.reward_unit
+        self.memories[agents, self.remembered[:, 0] % replay] = latest
+        self.remembered += 1
+        self.rounds += 1
+        if self.rounds % self.train_every == 0:
+            picks = rng.random((n, self.batch)) * np.minimum(self.remembered, replay)
+            self.train(self.memories[agents[:, None], picks.astype(np.intp)])
+        if self.rounds % (self.train_every * self.target_every) == 0:
+            self.target_weights[:] = self.networks.weights
+
+    def train(self, batch: NDArray[np.void]) -> None:
+        """One update from (agents, batch) memories: Q(s, a) towards r + gamma max Q'(s')."""
+        target_weights = torch.from_numpy(self.target_weights)
+        best = self.networks.outputs(target_weights, self._inputs(batch["next_state"])).amax(2)
+        targets = batch["reward"] + self.gamma * best.numpy()
+
+        def losses(weights: torch.Tensor) -> torch.Tensor:
+            values = self.networks.outputs(weights, self._inputs(batch["state"]))
+            played = values.gather(2, torch.from_numpy(batch["action"].astype(np.int64))[..., None])
+            return (played[..., 0] - torch.from_numpy(targets)).square().mean(1)
+
+        self.networks.descend(losses)
+
+    def _inputs(self, states: NDArray[np.integer]) -> torch.Tensor:
+        digits = states[..., None] // self.places % self.sides
+        named = (digits[..., None] == np.arange(1, self.sides)).reshape(*states.shape, -1)
+        return torch.from_numpy(2 * named.astype(np.float32) - 1)
+
+    def _values(self, states: NDArray[np.integer]) -> NDArray[np.float32]:
+        weights = torch.from_numpy(self.networks.weights)
+        inputs = self._inputs(states).expand(len(weights), -1, -1)
+        return self.networks.outputs(weights, inputs).numpy()

@@ -1,0 +1,106 @@
+"""Hedge, or exponential weights, for agents who see what every action paid."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from minority_agents.choosing import pick, softmax
+from minority_agents.copies import read_only
+from minority_agents.per_state import PerState
+from minority_agents.rewards import impacts, regret, regret_for
+from minority_env import Cohort, Game, Outcome, ResourceOutcome, checks, compiled, lanes
+
+
+@dataclass(frozen=True)
+class Hedge(PerState):
+    """Each agent sums what each action would have paid it, U, and picks by softmax(rate U).
+
+    With two sides and the linear payoff this is Marsili and Challet's rule.
+    For actions a = +-1 with the sum A,
+
+        p(+1) = (1 + tanh y) / 2,    y <- y - rate (A - impact a) / n
+
+    Attributes:
+        rate: The inverse temperature. 0 picks at random.
+        impact: How far the agent allows for its own effect on another action's reward, in [0, 1].
+    """
+
+    rate: checks.PerAgent = 1.0
+    impact: checks.PerAgent = 0.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.store(
+            rate=checks.per_agent("rate", self.rate, "[0, 1e100]", self.n),
+            impact=checks.per_agent("impact", self.impact, "[0, 1]", self.n),
+        )
+
+    def spawn(self, game: Game, rng: np.random.Generator) -> Cohort:
+        rate = np.full(self.n, self.rate)
+        if game.resources is not None:
+            scores = np.zeros((self.n, self.tables(game), game.actions))
+            impact, p = impacts(self.impact, self.n, game), np.zeros(game.actions)
+            return AnyActions(scores, rate, impact, p, np.zeros(self.n, np.int16), self.per_state)
+        return TwoSides(
+            n=self.n,
+            lead=lanes.zeros((self.tables(game), lanes.blocks_for(self.n)), np.float64),
+            rate=lanes.to_blocks(rate),
+            impact=lanes.to_blocks(np.full(self.n, self.impact)),
+            choices=np.zeros(lanes.blocks_for(self.n), np.int64),
+            per_state=self.per_state,
+        )
+
+
+@compiled(cache=True)
+class AnyActions(NamedTuple):
+    scores: NDArray[np.float64]  # (agents, tables, actions): U, less what the agent has earned
+    rate: NDArray[np.float64]
+    impact: NDArray[np.float64]
+    p: NDArray[np.float64]  # (actions,): room to work in
+    choices: NDArray[np.int16]
+    per_state: bool
+
+    def act(self, state: int, rng: np.random.Generator) -> NDArray[np.int16]:
+        for agent, rate in enumerate(self.rate):
+            softmax(self.scores[agent, state * self.per_state], rate, self.p)
+            self.choices[agent] = pick(self.p, rng)
+        return self.choices
+
+    def learn(self, outcome: ResourceOutcome, actions: NDArray[np.int16]) -> None:
+        for agent, played in enumerate(actions):
+            scores = self.scores[agent, outcome.state * self.per_state]
+            for action in range(len(scores)):
+                scores[action] += regret_for(outcome, played, action, self.impact[agent])
+
+
+@compiled(cache=True)
+class TwoSides(NamedTuple):
+    n: int
+    lead: lanes.Blocks  # (tables, blocks): U(1) - U(0)
+    rate: lanes.Blocks
+    impact: lanes.Blocks
+    choices: NDArray[np.int64]
+    per_state: bool
+
+    @property
+    def scores(self) -> NDArray[np.float64]:
+        """(agents, tables, 2): a copy of U, less U(0)."""
+        return read_only(lanes.from_blocks(self.lead, self.n).T[..., None] * [0, 1])
+
+    def act(self, state: int, rng: np.random.Generator) -> lanes.Packed:
+        for block in range(len(self.choices)):
+            lead = self.lead[state * self.per_state, block]
+            p = lanes.logistic(self.rate[block] * lead)
+            self.choices[block] = lanes.bernoulli(p, 1.0, lanes.EVERYONE, rng)
+        return lanes.Packed(self.choices)
+
+    def learn(self, outcome: Outcome, actions: NDArray[np.int8]) -> None:
+        for block in range(len(self.choices)):
+            here, impact = (outcome.state * self.per_state, block), self.impact[block]
+            self.lead[here] = lanes.where(
+                lanes.word_at(actions, block),
+                self.lead[here] - regret(outcome, 1, impact),
+                self.lead[here] + regret(outcome, 0, impact),
+            )
