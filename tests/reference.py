@@ -3,19 +3,26 @@
 Nothing here is shared with the package. Scores are fractions, so ties are exact.
 """
 
+import inspect
 import math
 from fractions import Fraction
 
 
-def settle(actions, capacity, payoff):
+def settle(n, attendance, capacity, payoff):
     """The winner and the reward for each side (Eqs. 1 and 2)."""
-    n, attendance = len(actions), sum(actions)
-    limit = n // 2 if capacity is None else capacity
-    winner = 1 if attendance <= limit else 0
+    fits, imbalance = attendance <= capacity, Fraction(2 * (attendance - capacity) - 1, n)
     if payoff == "sign":
-        return winner, [1 if side == winner else -1 for side in (0, 1)]
-    imbalance = 2 * (attendance - limit) - 1
-    return winner, [Fraction(-sign * imbalance, n) for sign in (-1, 1)]
+        rewards = [-1, 1] if fits else [1, -1]
+    elif payoff == "linear":
+        rewards = [imbalance, -imbalance]
+    elif payoff == "majority":
+        rewards = [-imbalance, imbalance]
+    elif payoff == "share":
+        rewards = [Fraction(1, crowd or 1) for crowd in (n - attendance, attendance)]
+    else:
+        known = {"attendance": attendance, "n": n, "capacity": capacity}
+        rewards = payoff(*(known[name] for name in inspect.signature(payoff).parameters))
+    return int(fits if rewards[0] == rewards[1] else rewards[1] > rewards[0]), rewards
 
 
 def next_state(state, winner, memory):
@@ -47,8 +54,8 @@ class ClassicalAgent:
 
 
 class QAgent:
-    def __init__(self, q, alpha, gamma, epsilon, temperature):
-        self.q, self.alpha, self.gamma = q, alpha, gamma
+    def __init__(self, q, alpha, gamma, epsilon, temperature, target):
+        self.q, self.alpha, self.gamma, self.target = q, alpha, gamma, target
         self.epsilon, self.temperature = epsilon, temperature
 
     def chance_of_one(self, state):
@@ -61,7 +68,10 @@ class QAgent:
 
     def learn(self, state, action, rewards, new_state):
         """Eq. 7."""
-        target = float(rewards[action]) + self.gamma * max(self.q[new_state])
+        zero, one = self.q[new_state]
+        chance = self.chance_of_one(new_state)
+        worth = max(zero, one) if self.target == "max" else (1 - chance) * zero + chance * one
+        target = float(rewards[action]) + self.gamma * worth
         self.q[state][action] = (1 - self.alpha) * self.q[state][action] + self.alpha * target
 
 

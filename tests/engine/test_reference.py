@@ -1,59 +1,44 @@
 """Recorded games, replayed agent by agent."""
 
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import minority_env as mg
-import reference
-from minority_agents import Classical, CoinFlip, DiverseBias, QLearning
+from minority_agents import (
+    Classical,
+    CoinFlip,
+    DiverseBias,
+    Frozen,
+    QLearning,
+    WithMemory,
+    WithPayoff,
+    WithState,
+)
+from minority_env.testing import Interpreted
+from replay import replay
 
 # A sum of this many standard errors happens by chance less than once in a million.
 SIGMAS = 5
+ROUNDING = 1e-12  # of a hundred sums in float64, where the reference's are exact
 
 
-def agents_of(policy, cohort):
-    def each(setting):
-        return setting if isinstance(setting, tuple) else [setting] * policy.n
-
-    if isinstance(policy, Classical):
-        columns = cohort.strategies.tolist(), cohort.scores, each(policy.inverse_temperature)
-        return list(map(reference.ClassicalAgent, *columns))
-    if isinstance(policy, QLearning):
-        settings = policy.alpha, policy.gamma, policy.epsilon, policy.temperature
-        return list(map(reference.QAgent, cohort.q_values.tolist(), *map(each, settings)))
-    return [reference.CoinAgent() for _ in range(policy.n)]
+def tolls(attendance, n, capacity):
+    """Neither opposite nor whole, and at times equal."""
+    return Fraction(n - attendance, 7) % 2, Fraction(capacity - attendance, 3) % 2 - 1
 
 
-def replay(population, rounds, seed=0, memory=3, capacity=None, payoff="sign", history="real"):
-    """Check every round and the final tables. Return the actions and the chance each had of 1."""
-    sim = mg.Simulation(
-        population, seed=seed, memory=memory, capacity=capacity, payoff=payoff, history=history
-    )
-    cohorts = list(map(agents_of, sim.policies, sim.cohorts))
-    agents = [agent for cohort in cohorts for agent in cohort]
-    trace = sim.record(rounds)
-    states, chances = [*trace.state.tolist(), sim.state], []
-    for t, actions in enumerate(trace.actions.tolist()):
-        chances.append([agent.chance_of_one(states[t]) for agent in agents])
-        winner, rewards = reference.settle(actions, capacity, payoff)
-        assert (trace.winner[t], trace.attendance[t]) == (winner, sum(actions))
-        assert trace.payoff[t] == float(rewards[1])
-        assert history == "random" or states[t + 1] == reference.next_state(
-            states[t], winner, memory
-        )
-        for agent, action in zip(agents, actions, strict=True):
-            agent.learn(states[t], action, rewards, states[t + 1])
+def cubic(attendance, n):
+    """No common denominator."""
+    return (attendance / n) ** 3, np.exp(-attendance / 5)
 
-    for policy, cohort, expected in zip(sim.policies, sim.cohorts, cohorts, strict=True):
-        if isinstance(policy, Classical):
-            assert cohort.scores.tolist() == [list(map(float, a.scores)) for a in expected]
-        elif isinstance(policy, QLearning):
-            assert cohort.q_values.tolist() == [agent.q for agent in expected]
-    chances = np.array(chances)
-    assert not (chances == 1 - trace.actions).any(), "an agent took an impossible action"
-    return trace.actions, chances
+
+@mg.compiled
+def crowded_thrice(outcome):
+    return (outcome.next_state + outcome.winner + outcome.attendance) % 3
 
 
 sizes = st.sampled_from([0, 1, 2, 7, 8, 9, 31, 63, 64, 65, 129])
@@ -73,21 +58,100 @@ policies = st.one_of(
 )
 
 
-@given(st.data(), st.lists(policies, min_size=1, max_size=3), st.integers(0, 2**64))
+payoffs = st.sampled_from(["sign", "linear", "majority", tolls])
+
+
+def schedules(highest):
+    return st.lists(st.integers(0, highest), min_size=1, max_size=7).map(mg.Schedule)
+
+
+def rules(n):
+    capacities = st.integers(0, n - 1) | schedules(n - 1)
+    return st.integers(1, 5).flatmap(
+        lambda memory: st.fixed_dictionaries(
+            {
+                "memory": st.just(memory),
+                "capacity": st.none() | capacities if n % 2 else capacities,
+                "payoff": payoffs,
+                "history": st.sampled_from(["real", "random"]) | schedules(2**memory - 1),
+                "delay": st.sampled_from([0, 0, 1, 2, 7]),
+            }
+        )
+    )
+
+
+@pytest.mark.slow
+@given(
+    st.data(),
+    st.lists(policies | st.builds(WithPayoff, policies, payoffs), min_size=1, max_size=3),
+    st.integers(0, 2**64),
+)
 def test_any_game_replays_to_the_same_scores_and_values(data, population, seed):
     n = sum(policy.n for policy in population)
     if n == 0:
         population, n = [*population, QLearning(1)], 1
-    capacities = st.integers(0, n - 1)
-    replay(
-        population,
-        rounds=100,
-        seed=seed,
-        memory=data.draw(st.integers(1, 5)),
-        capacity=data.draw(st.none() | capacities if n % 2 else capacities),
-        payoff=data.draw(st.sampled_from(["sign", "linear"])),
-        history=data.draw(st.sampled_from(["real", "random"])),
-    )
+    replay(population, rounds=100, seed=seed, **data.draw(rules(n)))
+
+
+PAIR = [Classical(70), QLearning(9, epsilon=0.1)]
+CAPACITIES, SIGNAL = mg.Schedule([30, 39, 50]), mg.Schedule([7, 0, 0, 3, 5])
+RULES = {
+    "the paper's": {},
+    "majority": {"payoff": "majority"},
+    "a user's payoff": {"payoff": tolls},
+    "a payoff with no denominator": {"payoff": cubic, "tolerance": ROUNDING},
+    "shares": {"payoff": "share", "tolerance": ROUNDING},
+    "a delay": {"delay": 1},
+    "a delay longer than a batch of sums": {"delay": 130, "payoff": "linear"},
+    "a capacity that moves": {"capacity": CAPACITIES, "payoff": "linear"},
+    "states from outside": {"history": SIGNAL},
+    "all at once": {"payoff": tolls, "delay": 3, "capacity": CAPACITIES, "history": SIGNAL},
+}
+
+
+@pytest.mark.parametrize("settings", RULES.values(), ids=RULES)
+def test_each_rule_replays(settings):
+    replay(PAIR, 100 + settings.get("delay", 0), **settings)
+
+
+WRAPPERS = {
+    "a longer memory": lambda policy: WithMemory(policy, 5, start=22),
+    "a shorter memory": lambda policy: WithMemory(policy, 1, start=1),
+    "the attendance": lambda policy: WithState(policy, "attendance", start=2),
+    "a user's state": lambda policy: WithState(policy, crowded_thrice, 3, start=1),
+    "a payoff": lambda policy: WithPayoff(policy, tolls),
+    "frozen": Frozen,
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("wrap", WRAPPERS.values(), ids=WRAPPERS)
+def test_each_wrapper_replays(wrap):
+    population = [Classical(70), wrap(PAIR[1])]
+    replay(population, 100)
+    replay(population, 100, **RULES["all at once"])
+
+
+@pytest.mark.slow
+def test_compiled_wrappers_nest():
+    inner = WithPayoff(WithMemory(Classical(70), 2, start=3), "majority")
+    replay([WithState(inner, crowded_thrice, 3, start=0), PAIR[1]], 100, delay=2)
+
+
+@pytest.mark.slow
+@given(st.data(), st.lists(st.sampled_from(list(WRAPPERS.values())), min_size=2, max_size=4))
+def test_wrappers_nest_in_any_order_under_any_rules(data, wrappers):
+    # Interpreted, since each order would be compiled afresh.
+    policy = Interpreted(data.draw(st.sampled_from([Classical(4), QLearning(4)])))
+    for wrap in wrappers:
+        policy = wrap(policy)
+    replay([policy, CoinFlip(5)], 30, **data.draw(rules(9)))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("exploration", [{"epsilon": 0.1}, {"temperature": 0.2}])
+def test_the_expected_target_replays(exploration):
+    replay(QLearning(71, target="expected", **exploration), 100, delay=1, tolerance=ROUNDING)
 
 
 @pytest.mark.parametrize("strategies", [2, 3])
