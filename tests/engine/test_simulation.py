@@ -147,3 +147,32 @@ def test_an_event_stops_a_run():
     with interrupts.stop_when(event), pytest.raises(CancelledError):
         sim.run(10**15)
     assert sim.run(10).rounds == 10
+
+
+def test_track_gives_the_statistics_of_each_window():
+    sim, twin = (mg.Simulation(POPULATION, seed=0) for _ in range(2))
+    sim.run(7)
+    twin.run(7)
+    tracked = sim.track(250, every=100)
+    assert tracked["round"].values.tolist() == [107, 207, 257]
+    assert tracked.correlation.dims == ("round", "cohort", "other_cohort")
+    for window, rounds in enumerate([100, 100, 50]):
+        for name, value in twin.run(rounds).as_dict().items():
+            np.testing.assert_array_equal(tracked[name][window], value, name)
+
+
+def test_two_stretches_add_up_to_the_whole():
+    sim, twin = (mg.Simulation(POPULATION, seed=0) for _ in range(2))
+    np.testing.assert_equal((sim.run(70) + sim.run(230)).as_dict(), twin.run(300).as_dict())
+
+
+def test_a_copy_keeps_the_pay_that_is_due_and_its_place_in_a_schedule():
+    sim = mg.Simulation(POPULATION, seed=0, delay=5, capacity=mg.Schedule([3, 9, 20]))
+    sim.run(13)
+    twin = pickle.loads(pickle.dumps(sim))
+    assert np.array_equal(twin.record(20).rewards, sim.record(20).rewards)
+
+
+def test_progress_survives_a_missing_standard_error(monkeypatch):
+    monkeypatch.setattr("sys.stderr", None)
+    assert mg.Simulation(POPULATION).run(10, progress=True).rounds == 10
