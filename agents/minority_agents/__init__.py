@@ -2,6 +2,7 @@
 
 from minority_agents.classical import Classical
 from minority_agents.coin_flip import CoinFlip
+from minority_agents.crowd_avoiding import CrowdAvoiding
 from minority_agents.diverse_bias import DiverseBias
 from minority_agents.evolving import Evolving
 from minority_agents.exp3 import Exp3
@@ -12,12 +13,14 @@ from minority_agents.populations import mixed_population
 from minority_agents.q_learning import QLearning
 from minority_agents.regret_matching import RegretMatching
 from minority_agents.roth_erev import RothErev
+from minority_agents.speculators import Speculators
 from minority_agents.win_stay_lose_shift import WinStayLoseShift
 from minority_agents.wrappers import Frozen, WithPayoff
 
 __all__ = [
     "Classical",
     "CoinFlip",
+    "CrowdAvoiding",
     "DiverseBias",
     "Evolving",
     "Exp3",
@@ -27,6 +30,7 @@ __all__ = [
     "QLearning",
     "RegretMatching",
     "RothErev",
+    "Speculators",
     "WinStayLoseShift",
     "WithMemory",
     "WithPayoff",

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from minority_agents.copies import read_only
 from minority_agents.ledgers import ByteLedger, ExactLedger, Ledger
 from minority_agents.market_impact import Impact, NoImpact
+from minority_agents.resource_classical import ResourceClassicalCohort, classical_cohort
+from minority_agents.resource_tables import tables_bytes
 from minority_env import Game, Outcome, Policy, checks, compiled, lanes
 
 MAX_STRATEGIES = 1_000_000
@@ -24,7 +26,7 @@ class Classical(Policy):
     """Each agent holds random tables from state to action, and plays the one that scores best.
 
     Every table, played or not, scores the reward that it would have earned. Ties are broken at
-    random afresh each round.
+    random afresh each round. With resources a table names one of them, and never abstains.
 
     Attributes:
         strategies: The number of tables that each agent draws, with replacement.
@@ -76,12 +78,21 @@ class Classical(Policy):
         """(strategies, agents): the scores of new agents."""
         return np.zeros((self.strategies, self.n), np.int64)
 
-    def spawn(self, game: Game, rng: np.random.Generator) -> "ClassicalCohort":
+    @property
+    def plays_resources(self) -> bool:
+        return type(self).spawn is Classical.spawn  # a subclass's cohort may know only two sides
+
+    def spawn(
+        self, game: Game, rng: np.random.Generator
+    ) -> "ClassicalCohort | ResourceClassicalCohort":
         if self.impact != 0 and (game.payoff != "linear" or game.delay):
             raise ValueError(
                 "market impact corrects the linear payoff for an agent's effect on the attendance "
                 "that pays it: set payoff='linear' with no delay, or leave impact at 0"
             )
+        if game.resources is not None:
+            ledger = self._ledger(game, self.starting_points(game, rng))
+            return classical_cohort(self, game, rng, ledger, self._choice(game))
         blocks = lanes.blocks_for(self.n)
         words = self._words(game, rng)
         return ClassicalCohort(
@@ -155,6 +166,8 @@ class Classical(Policy):
 
     def footprint(self, game: Game) -> int:
         per_state = 8 if self.tables is None else 16 + lanes.LANES
+        if game.resources is not None:
+            per_state = tables_bytes(game)
         return (
             lanes.blocks_for(self.n)
             * self.strategies

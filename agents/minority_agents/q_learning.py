@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from minority_agents.copies import read_only
 from minority_agents.exploration import Exploration, Softmax, epsilon_greedy
+from minority_agents.resource_q_learning import ResourceQCohort, q_cohort
 from minority_agents.targets import EpsilonAverage, Greedy, SoftmaxAverage, Target
 from minority_env import Game, Outcome, Policy, checks, compiled, lanes
 
@@ -23,8 +24,8 @@ class QLearning(Policy):
     Attributes:
         alpha: The learning rate, in (0, 1].
         gamma: The discount, in [0, 1).
-        epsilon: The chance to pick either action at random instead of the better one, in [0, 1].
-            It is 0.01 unless a temperature is given. Equal values are decided by a coin.
+        epsilon: The chance to pick any action at random instead of the best one, in [0, 1].
+            It is 0.01 unless a temperature is given. Equal values are decided by lot.
         temperature: Explore by softmax instead: pick in proportion to exp(value / temperature).
         target: The next state is worth its best value under "max", and under "expected" the mean
             of its values as the agent would pick them (expected SARSA).
@@ -61,7 +62,13 @@ class QLearning(Policy):
         else:
             raise ValueError("epsilon and temperature are two ways to explore: leave one as None")
 
-    def spawn(self, game: Game, rng: np.random.Generator) -> "QCohort":
+    @property
+    def plays_resources(self) -> bool:
+        return type(self).spawn is QLearning.spawn  # a subclass's cohort may know only two sides
+
+    def spawn(self, game: Game, rng: np.random.Generator) -> "QCohort | ResourceQCohort":
+        if game.resources is not None:
+            return q_cohort(self, game, rng, _INITIAL_SPREAD)
         blocks = lanes.blocks_for(self.n)
         better, worse = (lanes.zeros((game.states, blocks), np.float64) for _ in range(2))
         zero, one = values = rng.uniform(-_INITIAL_SPREAD, _INITIAL_SPREAD, (2, *better.shape))
@@ -114,7 +121,8 @@ class QLearning(Policy):
         return epsilon_greedy(self.epsilon, self.n)
 
     def footprint(self, game: Game) -> int:
-        return lanes.blocks_for(self.n) * lanes.LANES * (34 * game.states + 32)
+        per_state = 34 if game.resources is None else 8 * game.actions
+        return lanes.blocks_for(self.n) * lanes.LANES * (per_state * game.states + 64)
 
     def why_no_attractor(self, game: Game) -> str:
         return "Q-learners explore at random, and their values never recur exactly"

@@ -1,5 +1,6 @@
 """Arrays of blocks of 64 numbers. Compiled, a block is one value, held in SIMD registers."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -105,7 +106,7 @@ def _strips_type(array: Any) -> Any:
     return array.copy(dtype=BlockType(array.dtype.number, STRIP) if of_blocks else types.int8)
 
 
-def _strips(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _cut(pieces: int, context: Any, builder: Any, signature: Any, values: Any) -> Any:
     kind = signature.return_type
     if not isinstance(kind, types.Array):
         return values[0]
@@ -116,7 +117,7 @@ def _strips(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     populate_array(
         cut,
         data=builder.bitcast(whole.data, cut.data.type),
-        shape=[*outer, builder.mul(blocks, blocks.type(LANES // STRIP))],
+        shape=[*outer, builder.mul(blocks, blocks.type(pieces))],
         strides=[*cgutils.unpack_tuple(builder, whole.strides)[:-1], size],
         itemsize=size,
         meminfo=None,
@@ -124,4 +125,17 @@ def _strips(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return cut._getvalue()
 
 
-primitive(strips, _strips_type, _strips, types.Type)
+primitive(strips, _strips_type, functools.partial(_cut, LANES // STRIP), types.Type)
+
+
+def flat(blocks: Blocks) -> NDArray[Any]:
+    """A view of contiguous `Blocks` with one number for each lane along the last axis."""
+    return np.asarray(blocks).reshape(*blocks.shape[:-2], -1)
+
+
+def _flat_type(blocks: Any) -> Any:
+    whole = getattr(blocks.dtype, "width", None) == LANES and blocks.layout == "C"
+    return blocks.copy(dtype=blocks.dtype.number) if whole else None
+
+
+primitive(flat, _flat_type, functools.partial(_cut, LANES), types.Array)

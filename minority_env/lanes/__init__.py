@@ -12,7 +12,7 @@ import numpy as np
 from numba import extending, types
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from minority_env._jit.blocks import LANES, STRIP, Block, Blocks, Word, strips, zeros
+from minority_env._jit.blocks import LANES, STRIP, Block, Blocks, Word, flat, strips, zeros
 from minority_env._jit.native import Constant
 from minority_env._jit.overloads import compiles_as
 from minority_env.lanes.chances import bernoulli, boltzmann, uniform
@@ -50,6 +50,7 @@ __all__ = [
     "coins",
     "count",
     "decay",
+    "flat",
     "from_blocks",
     "like",
     "logistic",
