@@ -185,7 +185,7 @@ def test_an_axis_of_states_is_not_taken_for_one_of_agents():
 
 @pytest.mark.parametrize("policy", [Classical(71), QLearning(71), Counting(71)])
 def test_agents_are_refused_in_a_game_with_other_states(policy):
-    with pytest.raises(ValueError, match="memory|WithMemory"):
+    with pytest.raises(ValueError, match=r"(?i)memory"):
         spawned(settled(policy).population()[0], memory=4)
 
 

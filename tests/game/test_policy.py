@@ -25,7 +25,7 @@ def test_a_subclass_that_would_play_its_parents_settings_is_refused():
         strategies: int = 5
 
     for cls in Forgetful, Unannotated:
-        with pytest.raises(TypeError, match="sets strategies.*@dataclass"):
+        with pytest.raises(TypeError, match=r"sets strategies.*@dataclass"):
             cls(3)
     assert mg.Simulation(Careful(3)).cohorts[0].scores.shape == (3, 5)
 
