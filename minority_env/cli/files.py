@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from minority_env.sweeps import to_netcdf
+
 if TYPE_CHECKING:
     from xarray import Dataset
 
@@ -70,13 +72,7 @@ def replacing(path: Path) -> Iterator[Path]:
 def export(data: "Dataset", path: Path) -> None:
     """Write netCDF or CSV, as the suffix says."""
     with replacing(path) as draft:
-        (_write_csv if path.suffix.lower() == ".csv" else _write_netcdf)(data, draft)
-
-
-def _write_netcdf(data: "Dataset", path: Path) -> None:
-    mixed = [name for name, axis in data.coords.items() if axis.dtype == object]
-    text = {name: [str(value) for value in data[name].to_numpy()] for name in mixed}
-    data.assign_coords(text).to_netcdf(path, engine="scipy")
+        (_write_csv if path.suffix.lower() == ".csv" else to_netcdf)(data, draft)
 
 
 def _write_csv(data: "Dataset", path: Path) -> None:

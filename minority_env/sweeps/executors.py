@@ -6,7 +6,6 @@ import math
 import queue
 import threading
 import time
-import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import suppress
@@ -20,7 +19,6 @@ from minority_env.sweeps.results import Result
 _BATCH_SECONDS = 0.05
 _LARGEST_BATCH = 250
 _TASKS_IN_FLIGHT = 256
-_STOP_EVENTS: dict[str, threading.Event] = {}
 
 
 def on_executor(
@@ -46,12 +44,12 @@ def on_executor(
             if isinstance(error, KeyboardInterrupt | BrokenExecutor):
                 tasks.salvage()
         finally:  # even with none pending: Ctrl-C may come between submitting a task and noting it
-            _stop(tasks.token)
+            experiment.stop()
             if client is None:
                 for task in reversed(tasks.pending):
                     task.cancel()
             else:
-                _cancel_on_dask(client, executor, tasks.token)
+                _cancel_on_dask(client, executor, experiment)
         raise
 
 
@@ -61,7 +59,6 @@ class _Tasks:
     def __init__(
         self, experiment: Experiment, executor: Executor, runs: Iterator[Run], report: Report
     ) -> None:
-        self.token = uuid.uuid4().hex
         self.pending: dict[Future[Any], list[Run]] = {}
         self._experiment, self._executor = experiment, executor
         self._runs, self._report = runs, report
@@ -72,7 +69,7 @@ class _Tasks:
     def top_up(self, limit: int) -> bool:
         """Submit until there are `limit` tasks, and say whether any is left to wait for."""
         while len(self.pending) < limit and (batch := self._next_batch()):
-            task = self._executor.submit(_attempt_batch, self._experiment, self.token, batch)
+            task = self._executor.submit(_attempt_batch, self._experiment, batch)
             self.pending[task] = batch
             task.add_done_callback(self._ended.put)
             if not self._ended.empty():
@@ -111,33 +108,22 @@ class _Tasks:
         self._batch_size = max(1, int(min(fitting, _LARGEST_BATCH)))
 
 
-def _cancel_on_dask(client: Any, executor: Executor, token: str) -> None:
+def _cancel_on_dask(client: Any, executor: Executor, experiment: Experiment) -> None:
     """Dask cannot cancel a task that has begun, so its run is asked to stop."""
 
     def cancel() -> None:
         with suppress(Exception):  # a cluster that is gone needs no stopping
             executor.shutdown(wait=False)
-            client.run(_stop, token, on_error="ignore")
+            client.run(Experiment.stop, experiment, on_error="ignore")
 
     thread = threading.Thread(target=cancel, daemon=True)  # since a worker may never answer
     thread.start()
     thread.join(GRACE_SECONDS)
 
 
-def _stop_event(token: str) -> threading.Event:
-    """What stops this process's share of the sweep that `token` stands for."""
-    return _STOP_EVENTS.setdefault(token, threading.Event())  # atomic, as a cache is not
-
-
-def _stop(token: str) -> None:
-    _stop_event(token).set()
-
-
-def _attempt_batch(
-    experiment: Experiment, token: str, batch: list[Run]
-) -> tuple[list[Result | Fault], float]:
+def _attempt_batch(experiment: Experiment, batch: list[Run]) -> tuple[list[Result | Fault], float]:
     """Quick runs share a task. If they prove slow the rest go back, so results never wait long."""
-    outcomes, stop, began = [], _stop_event(token), time.perf_counter()
+    outcomes, stop, began = [], experiment.stopped, time.perf_counter()
     try:
         with interrupts.stop_when(stop):
             for run in batch:

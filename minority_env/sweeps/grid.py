@@ -5,74 +5,69 @@ import itertools
 import json
 import math
 from collections.abc import Iterable, Iterator, Mapping, Set
-from numbers import Integral, Real
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from minority_env import checks
+from minority_env.game.schedule import Schedule
+from minority_env.sweeps.descriptions import Value as Value
+from minority_env.sweeps.descriptions import is_plain, label_of, plain
 
 MAX_VALUES = 1_000_000
 MAX_RUNS = 100_000_000
 RESERVED = "run", "seed"
 
-Value: TypeAlias = bool | int | float | str | None
+Objects: TypeAlias = Mapping[str, Mapping[str, Any]]
+"""For each axis that has any, the objects on it, by the keys of their labels."""
 
-_SEED_MASK = 2**53 - 1  # so that a float, and thus JSON and netCDF 3, holds a seed exactly
+_SEED_MASK = 2**53 - 1  # so that a float, and thus JSON, holds a seed exactly
 _SEED_STRIDE = 0x13C6EF372FE94F  # odd, so the runs of a point never share a seed
 
 
-def plain(value: object) -> Value:
-    """`value` as a built-in type. A float that is a short decimal but for rounding becomes it."""
-    if isinstance(value, np.ndarray) and value.ndim == 0:
-        value = value[()]
-    if value is None:
-        return None
-    if isinstance(value, bool | np.bool_):
-        return bool(value)
-    if isinstance(value, str):
-        return str.__str__(value)
-    if isinstance(value, Integral):
-        return int(value)
-    if not isinstance(value, Real):
-        raise TypeError(
-            f"a grid value must be a number, a string, a bool or None, not {value!r}: "
-            "sweep over names, and look the objects up in the experiment"
-        )
-    number = float(str(value) if isinstance(value, np.float32 | np.float16) else value)
-    short = float(f"{number:.10g}")
-    return short + 0.0 if math.isclose(short, number, rel_tol=5e-15) else number
-
-
-def _key(value: Value) -> str:
+def key_of(value: Value) -> str:
     """The same text for values that are the same setting, such as 1 and 1.0."""
     return json.dumps(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def _axis(name: object, given: Any) -> dict[str, Value]:
+def _axis(name: object, given: Any) -> tuple[dict[str, Value], dict[str, Any]]:
+    """The values of an axis by their keys, and the objects that some of them stand for."""
     if not isinstance(name, str):
         raise TypeError(f"the grid's names must be strings, not {name!r}")
     if name in RESERVED:
         raise ValueError(f"{name!r} cannot be on the grid: set runs= and seed= instead")
-    if hasattr(given, "__array__"):
+    if hasattr(given, "__array__") and not isinstance(given, Schedule):
         given = np.asarray(given)[()]
-    if isinstance(given, str | bytes | Mapping | Set) or not isinstance(given, Iterable):
+    if isinstance(given, str | bytes | Set | Schedule) or not isinstance(given, Iterable):
         raise TypeError(
             f"the grid needs a list of values for {name!r}, not {given!r}: "
             "what does not vary goes in settings="
         )
-    values = list(itertools.islice(given, MAX_VALUES + 1))
-    if not 1 <= len(values) <= MAX_VALUES:
+    items = list(itertools.islice(given, MAX_VALUES + 1))
+    if not 1 <= len(items) <= MAX_VALUES:
         raise ValueError(f"the grid needs from 1 to {MAX_VALUES:,} values for {name!r}")
-    axis: dict[str, Value] = {}
-    for value in map(plain, values):
+    axis, objects = dict[str, Value](), dict[str, Any]()
+    for item in items:
+        value = plain(item) if (simple := is_plain(item)) else label_of(item)
         if value != value:
             raise ValueError(f"the grid has NaN for {name!r}: use None to stand for no value")
-        if (key := _key(value)) in axis:
-            raise ValueError(f"the grid has {name}={value!r} twice: use runs= to repeat a point")
+        if (key := key_of(value)) in axis:
+            mend = "use runs= to repeat a point" if simple else "name them, as in {'a': one, ...}"
+            raise ValueError(f"the grid has {name}={value!r} twice: {mend}")
         axis[key] = value
-    return axis
+        if isinstance(given, Mapping):
+            objects[key] = given[item]
+        elif not simple:
+            objects[key] = item
+    return axis, objects
+
+
+def arguments(point: dict[str, Value], objects: Objects) -> dict[str, Any]:
+    """`point` with the objects that its values stand for."""
+    if not objects:
+        return point
+    return point | {name: by.get(key_of(point[name]), point[name]) for name, by in objects.items()}
 
 
 def _run_seed(seed: int, label: str, run: Any) -> Any:
@@ -103,7 +98,9 @@ class Grid:
         if not isinstance(axes, Mapping):
             raise TypeError(f"a grid is a dict such as {{'f_c': [0.0, 0.5]}}, not {axes!r}")
         self.runs, self.seed = checks.whole("runs", runs, 1), checks.whole("seed", seed)
-        keyed = {name: _axis(name, values) for name, values in axes.items()}
+        parsed = {name: _axis(name, values) for name, values in axes.items()}
+        keyed = {name: axis for name, (axis, _) in parsed.items()}
+        self.objects: Objects = {name: objects for name, (_, objects) in parsed.items() if objects}
         self.axes = {name: list(axis.values()) for name, axis in keyed.items()}
         self.shape = (*map(len, keyed.values()), self.runs)
         self.size = math.prod(self.shape)
@@ -113,7 +110,7 @@ class Grid:
                 f"a sweep holds at most {MAX_RUNS:,} runs, not {self.size:,}: "
                 "use fewer values or runs, or split it between stores"
             )
-        self._positions = {
+        self.positions = {
             name: {key: position for position, key in enumerate(axis)}
             for name, axis in keyed.items()
         }
@@ -135,8 +132,8 @@ class Grid:
     def find(self, label: str) -> int | None:
         """The index of the point with this label, if it is on the grid."""
         values, point = json.loads(label), 0
-        for name, positions in self._positions.items():
-            if (position := positions.get(_key(values[name]))) is None:
+        for name, positions in self.positions.items():
+            if (position := positions.get(key_of(values[name]))) is None:
                 return None
             point = point * len(positions) + position
         return point
@@ -159,7 +156,7 @@ class Grid:
         """The smallest grid that holds this one and an `older` one with the same names."""
         axes: dict[str, list[Any]] = {}
         for name, values in self.axes.items():
-            others = [old for old in older.axes[name] if _key(old) not in self._positions[name]]
+            others = [old for old in older.axes[name] if key_of(old) not in self.positions[name]]
             axes[name] = others + values
             if others and is_numeric(axes[name]):
                 axes[name].sort()

@@ -1,21 +1,22 @@
 """Makes sure that a store holds the results of this very experiment before adding to it."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
-from minority_env.sweeps.experiment import Experiment, Fault
-from minority_env.sweeps.fingerprint import describe, differences, still_describes
-from minority_env.sweeps.grid import Grid, Run, is_numeric
-from minority_env.sweeps.results import Result, Table
+from minority_env.sweeps import progress
+from minority_env.sweeps.datasets import FinishedRuns
+from minority_env.sweeps.descriptions import describe, still_describes
+from minority_env.sweeps.experiment import Fault
+from minority_env.sweeps.grid import Grid, Run, is_numeric, key_of
+from minority_env.sweeps.results import Result
 from minority_env.sweeps.store import Store
 from minority_env.sweeps.workers import Workers
 
-MOST_REPLAYS = 128
-
 _TOLERANCE = 1e-12  # libraries may round differently on the machine that resumes
+_RUNS_A_REPLAY = 10  # with as many stored for each point, every point is replayed in any case
 
 
 def stored_grid(store: Store, header: Mapping[str, Any]) -> Grid:
@@ -23,66 +24,103 @@ def stored_grid(store: Store, header: Mapping[str, Any]) -> Grid:
         return Grid(header["grid"], header["runs"], header["seed"])
 
 
-def fill(table: Table, store: Store) -> None:
-    """Copy into `table` the stored runs that lie on its grid."""
-    grid, points = table.grid, dict[str, int | None]()
+def fill(finished: FinishedRuns, store: Store) -> int:
+    """Copy the stored runs that lie on the grid of `finished`. Return how many the store has."""
+    grid, points, count = finished.grid, dict[str, int | None](), 0
     with store.parsing():
         for label, number, result in store.runs():
+            count += 1
             if label not in points:
                 points[label] = grid.find(label)
-            table.admit(result.layout)
+            finished.admit(result.schema)
             if (point := points[label]) is None or number >= grid.runs:
                 continue
-            if not table.done[cell := point * grid.runs + number]:
-                table.add(cell, result)
+            if not finished.done[cell := point * grid.runs + number]:
+                finished.add(cell, result)
+    return count
+
+
+def check_declared(
+    store: Store, grid: Grid, settings: Mapping[str, Any], defaults: Mapping[str, Any]
+) -> None:
+    """Refuse a store with runs of another seed, other axes, settings or objects on the grid."""
+    if (stored := store.header()) is None:
+        return
+    compared = [
+        ("the seed", stored["seed"], grid.seed),
+        ("the list of axes", sorted(stored["grid"]), sorted(grid.axes)),
+    ]
+    for name in {**stored["settings"], **settings}:  # one left out has its default, or else None
+        was = stored["settings"].get(name, describe(defaults.get(name)))
+        compared.append((name, was, settings.get(name, defaults.get(name))))
+    for name, objects in grid.objects.items():
+        known = stored["objects"].get(name, {})
+        compared += [(f"{name}={key}", known[key], objects[key]) for key in objects if key in known]
+    reasons = []
+    for name, was, value in compared:
+        if still_describes(was, value):
+            continue
+        if name in settings and name not in stored["settings"]:
+            reasons.append(f"{name} is new, and not at a default that the experiment declares")
+        elif name in stored["settings"] and name not in settings:
+            reasons.append(f"{name} is gone")
+        else:
+            reasons.append(f"{name} was {was!r:.80} and is now {describe(value)!r:.80}")
+    if reasons and store.latest_runs():
+        raise _refusal(store, "; ".join(reasons))
 
 
 def resume(
     store: Store,
     header: dict[str, Any],
-    experiment: Experiment,
-    table: Table,
+    finished: FinishedRuns,
     workers: Workers,
     replays: int | None,
-    progress: bool,
+    shown: bool,
 ) -> dict[str, Any]:
-    """Fill `table` from the store, and return the header that covers both. Or refuse to."""
+    """Fill `finished` from the store, and return the header that covers both. Or refuse to."""
     stored = store.header()
-    if stored is None or not (latest_runs := store.latest_runs()):
+    if stored is None or not (latest := store.latest_runs()):
         return header
-    _compare_headers(store, stored, header, experiment)
     older = stored_grid(store, stored)
-    joined = table.grid.joined(older)
-    fill(table, store)
-    changes = differences(
-        {
-            "minority-env": stored["version"],
-            "settings": stored["settings"],
-            **stored["fingerprint"],
-        },
-        {
-            "minority-env": header["version"],
-            "settings": header["settings"],
-            **header["fingerprint"],
-        },
-    )
-    if replays is None:
-        varied = sum(len(values) > 1 for values in older.axes.values())
-        replays = MOST_REPLAYS if changes else 2 * varied + 1
+    joined = finished.grid.joined(older)
+    count = fill(finished, store)
+    changed = {
+        part
+        for part, digest in header["digests"].items()
+        if digest is None or digest != stored["digests"].get(part)
+    } | ({"experiment"} if stored["version"] != header["version"] else set())
     with store.parsing():
-        ids = {
-            point: run_id
-            for label, run_id in latest_runs.items()
-            if (point := older.find(label)) is not None
-        }
-        expected = {}
-        for point in _spread(older, sorted(ids), replays):
-            ((label, number, result),) = store.runs(ids[point], ids[point])
-            expected[label] = older.run(point, number), result
-    _replay(store, expected, table, workers, changes, progress)
-    # After a thorough check the present code vouches for the store, and next time few runs do.
-    vouching = header if changes and replays >= min(len(ids), MOST_REPLAYS) else stored
-    return vouching | {"grid": joined.axes, "runs": joined.runs}
+        absent = {label: _absent_object(label, stored, finished.grid) for label in latest}
+        points = {older.find(label): latest[label] for label in latest if not absent[label]}
+    ids = {point: run_id for point, run_id in points.items() if point is not None}
+    if replays is None:
+        if "experiment" in changed and (lacking := next(filter(None, absent.values()), None)):
+            raise _refusal(
+                store,
+                f"the code may have changed, and the runs with {lacking} cannot be replayed",
+                ", or put that value back on the grid",
+            )
+        few = 2 * sum(len(values) > 1 for values in older.axes.values()) + 1
+        replays = len(ids) if changed or _RUNS_A_REPLAY * len(ids) <= count else few
+    chosen = {point: ids[point] for point in _spread(older, sorted(ids), replays)}
+    _replay(store, older, chosen, finished, workers, shown)
+    # Only after a thorough check does the present code vouch for the store.
+    thorough = replays >= len(ids) and not ("experiment" in changed and any(absent.values()))
+    vouching = header if thorough or not changed else stored | {"digests": {}}
+    objects = {
+        name: stored["objects"].get(name, {}) | header["objects"].get(name, {})
+        for name in stored["objects"] | header["objects"]
+    }
+    return vouching | {"grid": joined.axes, "runs": joined.runs, "objects": objects}
+
+
+def _absent_object(label: str, stored: Mapping[str, Any], grid: Grid) -> str | None:
+    """An object of the stored point with this label that `grid` lacks. A store holds no objects."""
+    for name, objects in stored["objects"].items():
+        if (key := key_of(json.loads(label)[name])) in objects and key not in grid.positions[name]:
+            return f"{name}={key}"
+    return None
 
 
 def _refusal(store: Store, reason: str, mend: str = "") -> ValueError:
@@ -90,26 +128,6 @@ def _refusal(store: Store, reason: str, mend: str = "") -> ValueError:
         f"{store.path} holds a different experiment: {reason}. "
         f"Undo the change or use another store{mend}"
     )
-
-
-def _compare_headers(
-    store: Store, then: Mapping[str, Any], now: Mapping[str, Any], experiment: Experiment
-) -> None:
-    def declared(header: Mapping[str, Any]) -> dict[str, Any]:
-        return {"the seed": header["seed"], "the list of axes": sorted(header["grid"])}
-
-    reasons = differences(declared(then), declared(now))
-    old, new, defaults = then["settings"], now["settings"], experiment.defaults
-    for name in old | new:  # a setting that is left out has its default, or else None
-        was = old[name] if name in old else describe(defaults.get(name))
-        if still_describes(was, experiment.settings.get(name, defaults.get(name))):
-            continue
-        if name in old:
-            reasons += differences({name: was}, new)
-        else:
-            reasons.append(f"{name} is new, and is not at a default that the experiment declares")
-    if reasons:
-        raise _refusal(store, "; ".join(reasons))
 
 
 def _spread(grid: Grid, points: list[int], count: int) -> list[int]:
@@ -136,41 +154,53 @@ def _spread(grid: Grid, points: list[int], count: int) -> list[int]:
 
 def _replay(
     store: Store,
-    expected: Mapping[str, tuple[Run, Result]],
-    table: Table,
+    grid: Grid,
+    ids: Mapping[int, int],
+    finished: FinishedRuns,
     workers: Workers,
-    changes: list[str],
-    progress: bool,
+    shown: bool,
 ) -> None:
+    """Play the stored run with its id again at each of these points of the store's `grid`."""
+
+    def stored(point: int) -> tuple[int, Result]:
+        with store.parsing():
+            ((_, number, result),) = store.runs(ids[point], ids[point])
+        return number, result
+
     def check(run: Run, outcome: Result | Fault) -> None:
         if isinstance(outcome, Fault):
             mismatch: str | None = f"now fails with {outcome.message}"
-        else:
-            mismatch = _mismatch(expected[run.label][1], outcome)
-            table.expect(outcome.layout)
+        elif not (mismatch := _mismatch(stored(run.cell // grid.runs)[1], outcome)):
+            finished.expect(outcome.schema)
         if mismatch:
             raise _refusal(
                 store,
-                "; ".join([*changes[:3], f"replayed, its {run} {mismatch}"]),
+                f"replayed, its {run} {mismatch}",
                 ". If results do not follow from the seed alone, turn replays off",
             )
         bar.update()
 
-    shown = progress and bool(expected)
-    with tqdm(
-        total=len(expected), desc="checking", unit="run", leave=False, delay=1, disable=not shown
-    ) as bar:
-        workers.perform((run for run, _ in expected.values()), check, lambda: None)
+    runs = (grid.run(point, stored(point)[0]) for point in ids)
+    with progress.bar(shown, total=len(ids), desc="checking", leave=False, delay=1) as bar:
+        workers.perform(runs, check, lambda: None)
 
 
 def _mismatch(stored: Result, replayed: Result) -> str | None:
+    """How a replay differs, other than by measures that have been added."""
+    if stored == replayed:
+        return None
     then, now = stored.arrays(), replayed.arrays()
     if gone := then.keys() - now.keys():
         return f"no longer returns {', '.join(sorted(gone))}"
-    for name, old in then.items():
-        new = now[name]
+    for name, (old_field, old) in then.items():
+        new_field, new = now[name]
         if old.shape != new.shape:
             return f"gives {name} the shape {new.shape} instead of {old.shape}"
+        if old_field.dims != new_field.dims or any(
+            tuple(old_field.labels_along(axis)) != tuple(new_field.labels_along(axis))
+            for axis in range(len(old_field.labels or new_field.labels))
+        ):
+            return f"gives {name} other axes or labels"
         if old.dtype.kind == "f":
             same = np.allclose(old, new, rtol=_TOLERANCE, atol=0, equal_nan=True)
         else:

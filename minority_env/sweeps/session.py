@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tqdm import tqdm
 
+from minority_env.sweeps import progress
+from minority_env.sweeps.datasets import FinishedRuns
 from minority_env.sweeps.experiment import Fault
-from minority_env.sweeps.grid import Run, Value
-from minority_env.sweeps.results import Result, Table
+from minority_env.sweeps.grid import Run, arguments
+from minority_env.sweeps.results import Result
 from minority_env.sweeps.store import Store
 from minority_env.sweeps.workers import Workers
 
@@ -20,12 +22,13 @@ if TYPE_CHECKING:
 
 _FLUSH_SECONDS = 1.0
 _FEWEST_TRIES = 20
+_TAKING_TURNS = 'global generators: one run at a time, unless executor="processes"'
 
 
 class Failure(NamedTuple):
     """A run that raised. `experiment(**point, seed=seed)` repeats it."""
 
-    point: dict[str, Value]
+    point: dict[str, Any]
     run: int
     seed: int
     message: str
@@ -55,28 +58,29 @@ class _Hopeless(Exception):
 
 
 class Session:
-    """Fills the gaps in `table`, and commits each run to `store` as it ends."""
+    """Fills the gaps in `finished`, and commits each run to `store` as it ends."""
 
-    def __init__(self, table: Table, store: Store | None, attrs: Mapping[str, Any]) -> None:
-        self._table, self._store, self._attrs = table, store, attrs
+    def __init__(
+        self, finished: FinishedRuns, store: Store | None, attrs: Mapping[str, Any]
+    ) -> None:
+        self._finished, self._store, self._attrs = finished, store, attrs
         self._failures: list[Failure] = []
         self._first_fault: tuple[Run, Fault] | None = None
         self._flushed = time.monotonic()
 
-    def complete(self, workers: Workers, progress: bool) -> None:
+    def complete(self, workers: Workers, shown: bool) -> None:
         """Carry out the missing runs. If any is still missing afterwards, raise."""
-        table, trouble = self._table, None
-        self._bar = tqdm(
-            total=table.grid.size,
-            initial=table.count,
-            unit="run",
+        finished, trouble, tick = self._finished, None, partial(self._tick, workers)
+        self._bar = progress.bar(
+            shown,
+            total=finished.grid.size,
+            initial=finished.count,
             smoothing=0,  # runs differ in length, so only the overall rate predicts the time left
-            disable=not progress,
         )
         try:
             with self._bar:
                 try:
-                    workers.perform(table.grid.missing(table.done), self._report, self._tick)
+                    workers.perform(finished.grid.missing(finished.done), self._report, tick)
                 finally:
                     self._show_progress()
         except KeyboardInterrupt:
@@ -92,25 +96,28 @@ class Session:
         if isinstance(outcome, Fault):
             return self._fail(run, outcome)
         try:
-            self._table.admit(outcome.layout)
+            self._finished.admit(outcome.schema)
         except ValueError as error:
             return self._fail(run, Fault.of(error))
-        self._table.check_room(outcome)
+        self._finished.check_room(outcome)
         if self._store is not None:
             self._store.add(run.label, run.number, run.seed, outcome)
-        return self._table.add(run.cell, outcome)
+        return self._finished.add(run.cell, outcome)
 
     def _fail(self, run: Run, fault: Fault) -> None:
-        self._failures.append(Failure(run.point, run.number, run.seed, fault.message))
+        point = arguments(run.point, self._finished.grid.objects)
+        self._failures.append(Failure(point, run.number, run.seed, fault.message))
         if self._first_fault is None:
             self._first_fault = run, fault
             if not self._bar.disable:
                 tqdm.write(f"{run} failed with {fault.message}", file=sys.stderr)
-        tries = max(2 * self._table.grid.points, _FEWEST_TRIES)
-        if not self._table.count and len(self._failures) >= tries:
+        tries = max(2 * self._finished.grid.points, _FEWEST_TRIES)
+        if not self._finished.count and len(self._failures) >= tries:
             raise _Hopeless
 
-    def _tick(self) -> None:
+    def _tick(self, workers: Workers) -> None:
+        if workers.experiment.turns.needed:
+            self._bar.set_description_str(_TAKING_TURNS, refresh=False)
         self._show_progress()
         if self._store is not None and time.monotonic() - self._flushed > _FLUSH_SECONDS:
             self._store.flush()
@@ -119,7 +126,7 @@ class Session:
     def _show_progress(self) -> None:
         if self._failures:
             self._bar.set_postfix(failed=len(self._failures), refresh=False)
-        if ended := self._table.count + len(self._failures) - self._bar.n:
+        if ended := self._finished.count + len(self._failures) - self._bar.n:
             self._bar.update(ended)
 
     def _error(self, trouble: str | None) -> SweepError:
@@ -134,9 +141,9 @@ class Session:
         return error
 
     def _ending(self, kind: type[_Unfinished], cause: str) -> Any:
-        table = self._table
+        finished = self._finished
         kept = "" if self._store is None else f", and are kept in {self._store.path}"
-        ending = kind(f"{cause}. {table.count:,} of {table.grid.size:,} runs finished{kept}")
+        ending = kind(f"{cause}. {finished.count:,} of {finished.grid.size:,} runs finished{kept}")
         ending.add_note("This exception's .data holds the runs that finished.")
-        ending.assemble = partial(table.dataset, self._attrs)
+        ending.assemble = partial(finished.dataset, self._attrs)
         return ending

@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
 from importlib.metadata import version
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from minority_env import checks
 from minority_env.sweeps import resuming
+from minority_env.sweeps.datasets import FinishedRuns
+from minority_env.sweeps.descriptions import describe, name_of
 from minority_env.sweeps.experiment import Experiment
-from minority_env.sweeps.fingerprint import describe, fingerprint, name_of
 from minority_env.sweeps.grid import Grid
-from minority_env.sweeps.results import Table
+from minority_env.sweeps.pickling import digest
 from minority_env.sweeps.session import Session
 from minority_env.sweeps.store import reading, writing
 from minority_env.sweeps.workers import Workers
@@ -33,7 +34,7 @@ def sweep(
     seed: int = 0,
     settings: Mapping[str, Any] | None = None,
     store: str | PathLike[str] | None = None,
-    executor: "Executor | Client | None" = None,
+    executor: "Literal['processes'] | Executor | Client | None" = None,
     workers: int | None = None,
     replays: int | None = None,
     progress: bool = True,
@@ -41,18 +42,19 @@ def sweep(
     """Call `experiment(**point, **settings, seed=...)` `runs` times at every point of `grid`.
 
     Args:
-        experiment: Returns `Statistics`, or a dict of numbers and arrays. Give an array as
-            `(axis_names, array)` to name its axes.
-        grid: The values for each name: numbers, strings, bools or None.
+        experiment: Returns `Statistics`, an `xarray.Dataset`, or a dict of numbers and arrays.
+            Give an array as `(axis_names, array)` to name its axes.
+        grid: For each name a list of values, or a dict of them by the labels to give them.
         seed: With a run's point and number, and nothing else, it fixes the run's seed.
         settings: Keywords that are the same in every run. They are recorded with the results.
         store: A file that keeps each run as it ends. Runs already there are not computed again.
-        executor: A `concurrent.futures.Executor` or a Dask `Client`, instead of threads.
-        workers: The number of threads, by default one for each core available. With an executor,
-            the most tasks that are submitted at a time.
-        replays: How many stored runs to repeat, as proof that the store holds this experiment.
-            By default a few, or up to 128 if its code has changed. 0 is for experiments whose
-            results do not follow from the seed.
+        executor: "processes", a `concurrent.futures.Executor` or a Dask `Client`, instead of
+            threads.
+        workers: The number of threads or processes, by default one for each core available. With
+            an executor of your own, the most tasks that are submitted at a time.
+        replays: At how many stored points to repeat a run, as proof that the store holds this
+            experiment. By default all, or a few if that is costly and the experiment is seen to
+            be unchanged. 0 is for experiments whose results do not follow from the seed.
         progress: Whether to show a bar with the time remaining.
 
     Returns:
@@ -62,25 +64,30 @@ def sweep(
         SweepError: Once the other runs have finished, if any failed.
         ValueError: If `store` holds another experiment, or is not a store.
     """
-    table = Table(Grid(grid, runs, seed))
-    settings = _checked_settings(experiment, table.grid, {} if settings is None else settings)
-    bound = Experiment(experiment, settings)
-    pool = Workers(bound, executor, workers)
+    points = Grid(grid, runs, seed)
+    finished = FinishedRuns(points)
+    settings = _checked_settings(experiment, points, {} if settings is None else settings)
+    pool = Workers(Experiment.of(experiment, settings, points.objects), executor, workers)
     replays = None if replays is None else checks.whole("replays", replays)
     header = {
         "experiment": name_of(experiment),
         "version": version("minority-env"),
-        "seed": table.grid.seed,
-        "runs": table.grid.runs,
-        "grid": table.grid.axes,
-        "settings": {name: describe(value) for name, value in settings.items()},
+        "seed": points.seed,
+        "runs": points.runs,
+        "grid": points.axes,
+        "settings": _described(settings),
+        "objects": {name: _described(objects) for name, objects in points.objects.items()},
     }
-    with nullcontext() if store is None else writing(store) as opened:
+    with nullcontext() if store is None else writing(store) as opened, pool:
         if opened is not None:
-            header["fingerprint"] = fingerprint(experiment, settings)
-            opened.begin(resuming.resume(opened, header, bound, table, pool, replays, progress))
-        Session(table, opened, _attrs(header)).complete(pool, progress)
-    return table.dataset(_attrs(header))
+            resuming.check_declared(opened, points, settings, _defaults(experiment))
+            header["digests"] = {
+                "experiment": digest((experiment, sorted(settings.items())), opened.path),
+                "objects": digest(points.objects, opened.path),
+            }
+            opened.begin(resuming.resume(opened, header, finished, pool, replays, progress))
+        Session(finished, opened, _attrs(header)).complete(pool, progress)
+    return finished.dataset(_attrs(header))
 
 
 def load_sweep(store: str | PathLike[str]) -> "xarray.Dataset":
@@ -91,9 +98,9 @@ def load_sweep(store: str | PathLike[str]) -> "xarray.Dataset":
     with reading(store) as opened:
         if (header := opened.header()) is None:
             raise ValueError(f"{opened.path} holds no sweep yet")
-        table = Table(resuming.stored_grid(opened, header))
-        resuming.fill(table, opened)
-    return table.dataset(_attrs(header))
+        finished = FinishedRuns(resuming.stored_grid(opened, header))
+        resuming.fill(finished, opened)
+    return finished.dataset(_attrs(header))
 
 
 def _checked_settings(
@@ -114,6 +121,15 @@ def _checked_settings(
             f"{name_of(experiment)} must take the keywords {names} and need no others: {error}"
         ) from None
     return dict(settings)
+
+
+def _defaults(experiment: Callable[..., Any]) -> dict[str, Any]:
+    parameters = inspect.signature(experiment).parameters.values()
+    return {each.name: each.default for each in parameters if each.default is not each.empty}
+
+
+def _described(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: describe(value) for name, value in values.items()}
 
 
 def _attrs(header: Mapping[str, Any]) -> dict[str, Any]:

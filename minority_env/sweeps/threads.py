@@ -22,7 +22,7 @@ def on_threads(
     """Each thread reports a run before it starts its next, so a kill loses none that has ended."""
     import joblib
 
-    turn, stop = threading.Lock(), threading.Event()
+    turn, stop = threading.Lock(), experiment.stopped
     endings: queue.SimpleQueue[BaseException | None] = queue.SimpleQueue()
 
     def work(run: Run | None) -> None:
@@ -54,8 +54,10 @@ def on_threads(
                 working -= 1
             with turn:
                 tick()
-    finally:
+    except BaseException:
         stop.set()
+        raise
+    finally:
         with turn:  # lets a report that has begun end
             deadline = time.monotonic() + GRACE_SECONDS
         for thread in filter(threading.Thread.is_alive, threads):

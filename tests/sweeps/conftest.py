@@ -1,3 +1,4 @@
+import importlib
 import subprocess
 import sys
 import textwrap
@@ -28,3 +29,21 @@ def start_script(tmp_path):
     for process in processes:
         process.kill()
         process.communicate()
+
+
+@pytest.fixture
+def modules(tmp_path, monkeypatch):
+    """Save modules of the user's, given as name=source, where they can be imported."""
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    names = set()
+
+    def save(**sources):
+        for name, source in sources.items():
+            (tmp_path / f"{name}.py").write_text(textwrap.dedent(source))
+            names.add(name)
+        importlib.invalidate_caches()
+
+    yield save
+    for name in names:
+        sys.modules.pop(name, None)

@@ -16,7 +16,10 @@ from minority_env.cli import main
 from minority_env.sweeps import SweepInterrupted
 
 distributed = pytest.importorskip("distributed")
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals"),
+]
 sweep = partial(mg.sweep, progress=False)
 
 
@@ -108,3 +111,17 @@ def serves_the_command_line(client, folder):
     assert stream.data
     assert main([*line, "--output", str(folder / "local.nc")]) == 0
     assert xr.load_dataset(folder / "remote.nc").identical(xr.load_dataset(folder / "local.nc"))
+
+
+def test_a_cluster_in_this_process_leaves_the_callers_classes_alone():
+    class Reader:
+        def read(self):
+            return chance
+
+    options = {"processes": False, "n_workers": 1, "host": "127.0.0.1", "dashboard_address": None}
+    scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with distributed.Client(**options, scheduler_kwargs=scheduler, set_as_default=False) as client:
+        chance = 0.1
+        assert sweep(lambda seed: Reader().read(), {}, executor=client).value.item() == 0.1
+    chance = 0.9
+    assert Reader().read() == 0.9

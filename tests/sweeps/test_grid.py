@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import minority_env as mg
+from minority_agents import Classical, CoinFlip
 
 sweep = partial(mg.sweep, progress=False)
 
@@ -67,6 +68,38 @@ def test_values_arrive_as_the_built_in_type_that_they_were_given_as():
     assert list(map(type, got)) == [int, float, type(None), bool]
 
 
+def test_none_stays_none_among_strings():
+    assert seeds({"x": [None, "a"]}).x.values.tolist() == [None, "a"]
+
+
+def test_objects_arrive_as_they_are_and_are_labelled_by_what_is_not_default():
+    labelled = {
+        "Classical(n=2, strategies=3)": Classical(2, 3, inverse_temperature=None),
+        "[CoinFlip(n=1), CoinFlip(n=2)]": [CoinFlip(1), CoinFlip(2)],
+        "nothing": nothing,
+        "nothing(a=1)": partial(nothing, a=1),
+        "[0, 1]": np.arange(2),
+        "sign": "sign",
+    }
+    objects = list(labelled.values())
+    data = sweep(lambda x, seed: [x is each for each in objects].index(True), {"x": objects})
+    assert data.value.sel(x=list(labelled), run=0).values.tolist() == list(range(6))
+
+
+def test_long_objects_that_differ_only_at_the_end_have_short_labels_of_their_own():
+    for length in 500, 5000:
+        labels = seeds({"x": [np.r_[np.zeros(length), k] for k in (1, 2)]}).x.values
+        assert len(set(labels)) == 2
+        assert max(map(len, labels)) <= 100
+
+
+def test_a_dict_names_the_values_and_a_failure_holds_the_value_itself():
+    with pytest.raises(mg.SweepError, match="x='none'") as caught:
+        sweep(lambda x, seed: 1 / len(x), {"x": {"two": [1, 2], "none": []}})
+    assert caught.value.data.value.sel(x="two").item() == 0.5
+    assert caught.value.failures[0].point == {"x": []}
+
+
 def test_every_point_has_a_run_before_any_has_two():
     order = []
     sweep(lambda x, seed: order.append(x) or 0, {"x": [1, 2, 3]}, runs=2, workers=1)
@@ -86,7 +119,7 @@ def test_an_empty_grid_is_one_point():
         ({"grid": {"x": []}}, ValueError, "from 1 to"),
         ({"grid": {"x": itertools.count()}}, ValueError, "1,000,000"),
         ({"grid": {"x": [np.nan]}}, ValueError, "NaN"),
-        ({"grid": {"x": [[1, 2]]}}, TypeError, "sweep over names"),
+        ({"grid": {"x": [lambda: 1, lambda: 2]}}, ValueError, "twice: name them"),
         ({"grid": {"seed": [1]}}, ValueError, "cannot be on the grid"),
         ({"grid": {3: [1]}}, TypeError, "strings"),
         ({"grid": {"y": [1]}}, TypeError, "must take the keywords"),

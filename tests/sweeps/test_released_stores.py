@@ -14,13 +14,14 @@ from minority_agents import Classical, CoinFlip, DiverseBias, QLearning
 from minority_env.cli import main
 
 sweep = partial(mg.sweep, progress=False)
+RELEASED = Path(__file__).with_name("released")
 COMMAND = "sweep --n 31 --f-c 0,0.5,1 --payoff sign,linear --epsilon 0.02 --burn-in 200 --quiet"
 
 
 @pytest.fixture
 def released(store):
     def copy(name):
-        shutil.copy(Path(__file__).with_name("released") / f"{name}.sqlite", store)
+        shutil.copy(RELEASED / f"{name}.sqlite", store)
         return mg.load_sweep(store)
 
     return copy
@@ -117,3 +118,20 @@ def test_a_policys_later_field_is_accepted_only_at_its_default(released, store):
         resume_script(play, store, crowd=[classical, learners, later(2, mood=1), diverse])
     data = resume_script(play, store, crowd=[classical, learners, later(2), diverse])
     assert data.attrs["finished_runs"] == 6
+
+
+def test_format_1_is_read_as_it_is_and_gains_checksums_when_written_to(released, store):
+    old = released("script")
+    assert store.read_bytes() == (RELEASED / "script.sqlite").read_bytes()
+    resume_script(play, store, runs=2)
+    assert mg.load_sweep(store).equals(old)
+    number = old.volatility.values[0, 0].tobytes()
+    store.write_bytes(store.read_bytes().replace(number, bytes(8)))
+    with pytest.raises(ValueError, match="fails its checksum"):
+        mg.load_sweep(store)
+
+
+def test_format_1_that_was_cut_short_is_refused(store):
+    store.write_bytes((RELEASED / "command.sqlite").read_bytes()[:-100])
+    with pytest.raises(ValueError, match="cut short"):
+        mg.load_sweep(store)

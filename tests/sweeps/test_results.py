@@ -4,6 +4,7 @@ from importlib.metadata import version
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 from hypothesis import given
@@ -12,7 +13,7 @@ from hypothesis.extra import numpy as arrays
 
 import minority_env as mg
 from minority_agents import mixed_population
-from minority_env.sweeps import SweepError
+from minority_env.sweeps import SweepError, to_netcdf
 
 sweep = partial(mg.sweep, progress=False)
 
@@ -35,9 +36,10 @@ def test_each_cell_holds_the_statistics_of_its_own_game():
 
 def test_provenance_and_seeds_survive_netcdf(tmp_path):
     data = sweep(game, {"f_c": [0.5], "memory": [2]}, runs=2, seed=2**40, settings={"rounds": 50})
-    data.to_netcdf(tmp_path / "data.nc", engine="scipy")
+    data.to_netcdf(tmp_path / "data.nc")
     read = xr.load_dataset(tmp_path / "data.nc")
     xr.testing.assert_identical(read, data)
+    assert read.seed.dtype == np.int64
     assert json.loads(read.attrs["settings"]) == {"rounds": 50}
     assert int(read.attrs["seed"]) == 2**40
     assert (read.attrs["experiment"], read.attrs["version"]) == ("game", version("minority-env"))
@@ -60,6 +62,58 @@ def test_arrays_can_name_their_axes():
         "unnamed": ("unnamed_axis_0",),
         "cohort_reward": ("cohort",),
     }
+
+
+def test_netcdf_holds_empty_arrays_greek_names_and_mixed_axes(tmp_path):
+    def experiment(seed, **point):
+        return {"none": np.zeros((2, 0), np.int8), "\u03c3": np.uint64(2**63), "yes": True}
+
+    data = sweep(experiment, {"\u03b2": [1, 2], "mixed": [None, "a", 2]})
+    to_netcdf(data, tmp_path / "data.nc")
+    read = xr.load_dataset(tmp_path / "data.nc")
+    xr.testing.assert_identical(read, data.assign_coords(mixed=["None", "a", "2"]))
+    assert [values.dtype for values in read.values()] == [np.int8, np.uint64, bool]
+
+
+@pytest.mark.parametrize(
+    "labelled",
+    [
+        lambda lags: xr.DataArray(10 * lags, {"lag": lags}),
+        lambda lags: xr.Dataset({"value": ("lag", 10 * lags)}, {"lag": lags}),
+        lambda lags: pd.Series(10 * lags, pd.Index(lags, name="lag")),
+        lambda lags: pd.DataFrame({"value": 10 * lags, "lag": lags}).set_index("lag"),
+        lambda lags: {"value": ("lag", 10 * lags), "other": xr.DataArray(lags, {"lag": lags})},
+    ],
+)
+def test_labels_are_kept_and_runs_are_aligned_by_them(store, labelled):
+    def experiment(k, seed):
+        return labelled(np.array([k + 1, k]))
+
+    assert sweep(experiment, {"k": [2]}, store=store).lag.values.tolist() == [3, 2]
+    data = sweep(experiment, {"k": [1, 2]}, store=store)
+    assert data.lag.values.tolist() == [1, 2, 3]
+    np.testing.assert_array_equal(data.value.sel(run=0), [[10, 20, np.nan], [np.nan, 20, 30]])
+    assert data.identical(mg.load_sweep(store))
+    with pytest.raises(ValueError, match="other axes or labels"):
+        sweep(lambda k, seed: labelled(np.array([k + 2, k])), {"k": [1]}, store=store)
+
+
+def test_tables_keep_both_axes_and_words_as_labels():
+    def experiment(side, seed):
+        return {"table": pd.DataFrame({side: [1, 2], "both": [3, 4]}, [0.5, 0.25])}
+
+    table = sweep(experiment, {"side": ["left", "right"]}).table.sel(table_axis_0=0.25, run=0)
+    assert table.table_axis_1.values.tolist() == ["left", "both", "right"]
+    np.testing.assert_array_equal(table, [[2, 4, np.nan], [np.nan, 4, 2]])
+
+
+def test_masked_values_are_nan():
+    masked = np.ma.masked_greater([1, 999], 100)
+    results = {"one": masked, "named": ("i", masked), "nested": [[masked]], "none": np.ma.masked}
+    data = sweep(lambda seed: results, {}).squeeze()
+    for name in "one", "named", "nested":
+        np.testing.assert_array_equal(data[name], [1, np.nan])
+    assert data.none.isnull()
 
 
 def test_numbers_and_named_tuples_are_results_too():
@@ -105,6 +159,8 @@ def test_a_reused_array_is_copied():
         (lambda x, seed: {"a": "text"}, "real numbers"),
         (lambda x, seed: {1: 1}, "must be strings"),
         (lambda x, seed: {"a": ("i", np.eye(2))}, "needs 2 different axis names"),
+        (lambda x, seed: pd.Series([1, 2], [0, 0]), "a label twice"),
+        (lambda x, seed: pd.Series([1], [pd.Timestamp(0)]), "must be numbers or strings"),
         (lambda x, seed: {"x": x + 1}, "'x' names two things"),
         (lambda x, seed: {"a": ("run", [1])}, "'run' names two things"),
         (lambda x, seed: {"a": ("b", [1]), "b": 1}, "'b' names two things"),

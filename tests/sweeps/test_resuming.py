@@ -1,3 +1,7 @@
+import importlib
+import sys
+import threading
+from argparse import Namespace
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,6 +17,13 @@ from minority_env.sweeps import SweepError
 
 sweep = partial(mg.sweep, progress=False)
 NINE = {"x": range(9)}
+
+
+class Unseen(list):
+    """A list that no pickle shows, as none shows a file whose name is computed."""
+
+    def __reduce__(self):
+        return Unseen, ()
 
 
 def counted(calls):
@@ -47,7 +58,7 @@ def assert_refused(store, cause, *arguments, **keywords):
 
 
 def test_more_points_and_runs_cost_only_themselves_and_three_replays(store):
-    calls = []
+    calls = Unseen()
     sweep(counted(calls), NINE, runs=2, store=store)
     earlier = set(calls)
     data = sweep(counted(calls), {"x": range(11)}, runs=3, store=store)
@@ -107,7 +118,7 @@ def test_settings_count_by_value_however_large(store, setting):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"burn_in": 101}, "burn_in was 100 and is now 101"),
+        ({"burn_in": 101}, r"run 0 \(f_c=\d.0, seed=\d+\) gives"),
         ({"alpha": 0.2}, r"run 0 \(f_c=0.0, seed=\d+\) gives"),
         ({"strategies": 3}, r"run 0 \(f_c=1.0, seed=\d+\) gives"),
     ],
@@ -120,14 +131,14 @@ def test_a_changed_game_is_refused_wherever_on_the_grid_it_shows(store, shares, 
 
 @pytest.mark.parametrize("corner", [(0, 0), (0, 4), (4, 0), (4, 4), (2, 2)])
 def test_a_change_that_no_code_shows_is_caught_at_the_corners_and_centre(store, corner):
-    hidden = set()
+    hidden = Unseen()
 
     def experiment(x, y, seed):
         return float((x, y) in hidden)
 
     grid = {"x": [2, 0, 4, 1, 3], "y": range(5)}
     sweep(experiment, grid, store=store)
-    hidden.add(corner)
+    hidden.append(corner)
     assert_refused(store, "gives value = 1.0 instead of 0.0", experiment, grid)
 
 
@@ -136,6 +147,9 @@ def test_a_change_that_no_code_shows_is_caught_at_the_corners_and_centre(store, 
     [
         "def experiment(x, seed): return x == @",
         "ODD = @\ndef experiment(x, seed): return x == ODD",
+        "ODD = {1.5, @}\ndef experiment(x, seed): return x in ODD",
+        "ODD = {3: 1} if @ == 3 else {}\ndef experiment(x, seed): return ODD.get(x, 0)",
+        "import argparse\nA = argparse.Namespace(odd=@)\nexperiment = lambda x, seed: x == A.odd",
         "def experiment(x, seed, odd=@): return x == odd",
         "ODD = {'x': [@]}\ndef experiment(x, seed): return any(x == odd for odd in ODD['x'])",
         "def helper(x): return x == @\ndef experiment(x, seed): return helper(x)",
@@ -162,10 +176,146 @@ def test_a_harmless_edit_is_accepted_and_checked_thoroughly_only_once(store, cap
     assert calls_made("def experiment(x, seed): return print('called!') or x") == 3
 
 
-def test_a_thorough_check_is_bounded(store, capsys):
-    sweep(from_source("experiment = lambda x, seed: x"), {"x": range(500)}, store=store)
-    sweep(from_source("experiment = lambda x, seed: print('?') or x"), {"x": [0]}, store=store)
-    assert capsys.readouterr().out.count("?") == 128
+@pytest.mark.parametrize(("runs", "replayed"), [(9, 3), (10, 9)])
+def test_every_point_is_replayed_if_that_costs_a_tenth_of_the_stored_work(store, runs, replayed):
+    calls = Unseen()
+    for _ in range(2):
+        calls.clear()
+        sweep(counted(calls), NINE, runs=runs, store=store)
+    assert len({x for x, _ in calls}) == len(calls) == replayed
+
+
+def test_a_change_is_caught_at_any_of_many_points(store):
+    source, grid = "experiment = lambda x, seed: x == @", {"x": range(500)}
+    sweep(from_source(source.replace("@", "-1")), grid, store=store)
+    assert_refused(store, "x=123,", from_source(source.replace("@", "123")), {"x": [0]})
+
+
+def test_resuming_without_replays_vouches_for_nothing(store):
+    source = "experiment = lambda x, seed: x == @"
+    sweep(from_source(source.replace("@", "-1")), NINE, store=store)
+    sweep(from_source(source.replace("@", "3")), NINE, store=store, replays=0)
+    assert_refused(store, "x=3,", from_source(source.replace("@", "3")), NINE)
+
+
+def test_what_cannot_be_pickled_counts_as_changed(store):
+    lock, hidden = threading.Lock(), Unseen()
+
+    def experiment(x, seed):
+        with lock:
+            return x in hidden
+
+    sweep(experiment, NINE, store=store)
+    hidden.append(3)
+    assert_refused(store, "x=3,", experiment, NINE)
+
+
+@pytest.mark.parametrize("kind", [str, Path])
+def test_a_data_file_that_the_code_names_counts(store, kind):
+    file = store.with_name("odd.txt")
+    name = kind(file)
+
+    def experiment(x, seed):
+        return x == int(Path(name).read_text())
+
+    file.write_text("99")
+    sweep(experiment, NINE, store=store)
+    file.write_text("3")
+    assert_refused(store, "x=3,", experiment, NINE)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import helper\ndef experiment(x, seed): return helper.is_odd(x)",
+        "from helper import is_odd\ndef experiment(x, seed): return is_odd(x)",
+        "def experiment(x, seed):\n import helper\n return helper.is_odd(x)",
+    ],
+)
+def test_a_helpers_helper_counts_even_if_it_was_saved_but_not_reloaded(store, modules, source):
+    modules(helper="import deeper\ndef is_odd(x): return deeper.odd() == x")
+    modules(deeper="def odd(): return 99")
+    importlib.import_module("helper")
+    modules(deeper="def odd(): return 3")
+    sweep(from_source(source), NINE, store=store)
+    importlib.reload(sys.modules["deeper"])
+    assert_refused(store, "x=3,", from_source(source), NINE)
+
+
+def test_an_object_in_the_settings_counts(store):
+    class Rule:
+        odd = 99
+
+    def experiment(x, seed, rule, options):
+        return x == rule.odd
+
+    same = {"rule": Rule(), "options": Namespace(sizes={1, 2})}
+    sweep(experiment, NINE, settings=same, store=store)
+    other = same | {"options": Namespace(sizes={1, 3})}
+    assert_refused(store, "options was", experiment, NINE, settings=other)
+    same["rule"].odd = 3
+    assert_refused(store, "x=3,", experiment, NINE, settings=same)
+
+
+@pytest.mark.slow
+def test_an_unchanged_script_is_seen_to_be_so_by_the_next_process(
+    modules, start_script, monkeypatch
+):
+    modules(
+        helper="""
+        import dataclasses, enum, functools, typing
+        import numba, numpy as np, minority_env as mg
+        from minority_agents import mixed_population
+
+        NAMES = {"one", "two", "three", "four"}
+        Mood = enum.Enum("Mood", "CALM WILD")
+
+        @mg.compiled
+        class Sides(typing.NamedTuple):
+            sides: np.ndarray
+
+        @dataclasses.dataclass(frozen=True)
+        class Sitting(mg.Policy):
+            def spawn(self, game, rng): return Sides(np.zeros(self.n))
+
+        @numba.njit
+        def never(): return 0
+
+        @functools.cache
+        def size():
+            import math
+            parts = NAMES, Mood, Sitting(2), never, mixed_population(3, 0.5), {"a", "b"}, math
+            return len(parts) + ("c" in {"a", "b", "d"})
+        """
+    )
+    source = """
+        import argparse, helper
+        __file__ = "script.py"
+        options = argparse.Namespace(store="sweep.db")
+        experiment = lambda x, seed: print("called") or helper.size() + len(options.store)
+        mg.sweep(experiment, {"x": range(9)}, store=options.store)
+    """
+    calls = []
+    for hashing in "12":
+        monkeypatch.setenv("PYTHONHASHSEED", hashing)
+        calls.append(start_script(source).communicate()[0].count("called"))
+    assert calls == [9, 3]
+
+
+def test_objects_on_the_grid_resume_by_their_labels(store):
+    def experiment(rule, seed):
+        return rule(2)
+
+    def times(factor):
+        return lambda x: factor * x
+
+    sweep(experiment, {"rule": {"a": times(1), "b": times(2)}}, store=store)
+    sweep(experiment, {"rule": {"c": times(3)}}, store=store)
+    assert mg.load_sweep(store).value.sel(rule=["a", "b", "c"], run=0).values.tolist() == [2, 4, 6]
+    assert_refused(store, "rule='b'.* gives value = 8", experiment, {"rule": {"b": times(4)}})
+    assert_refused(store, 'rule="b" was', experiment, {"rule": {"b": abs}})
+    edited = {"experiment": lambda rule, seed: rule(3), "grid": {"rule": {"d": times(1)}}}
+    assert_refused(store, 'rule="a" cannot be replayed', **edited)
 
 
 @pytest.mark.parametrize(

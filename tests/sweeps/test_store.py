@@ -1,9 +1,11 @@
 import json
+import os
 import shutil
 import signal
 import sqlite3
 import sys
 import threading
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
@@ -12,6 +14,7 @@ import numpy as np
 import pytest
 
 import minority_env as mg
+from minority_env.sweeps import store_file
 
 sweep = partial(mg.sweep, progress=False)
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
@@ -42,13 +45,15 @@ def assert_refused_untouched(path, cause):
 def test_the_documented_format_can_be_read_with_sqlite_alone(store):
     data = sweep(square, {"x": [3]}, store=store)
     assert list(contents(store.parent)) == [store.name]
-    assert sql(store, "PRAGMA user_version") == [(1,)]
+    assert sql(store, "PRAGMA user_version") == [(2,)]
     assert sql(store, "PRAGMA journal_mode") == [("delete",)]
     query = "SELECT point, run, seed, fields, data FROM runs JOIN layouts ON layout = layouts.id"
     ((point, run, seed, fields, blob),) = sql(store, query)
     assert (json.loads(point), run, seed) == ({"x": 3}, 0, data.seed.item())
     dtype = [(field["name"], field["dtype"], tuple(field["shape"])) for field in json.loads(fields)]
     assert np.frombuffer(blob, dtype)["square"] == 9
+    checksum = zlib.crc32(f"{fields}{point}{run}".encode() + blob)
+    assert sql(store, "SELECT checksum FROM runs") == [(checksum,)]
 
 
 @pytest.mark.parametrize("name", ["a b?c#d%20.db", ":memory:", "r\u00e9sum\u00e9'; --.db"])
@@ -79,8 +84,8 @@ def test_another_database_is_refused_without_replaying_its_log(store, tmp_path_f
 
 def test_a_newer_format_is_refused(store):
     sweep(square, {"x": [1]}, store=store)
-    sql(store, "PRAGMA user_version = 2")
-    assert_refused_untouched(store, "format 2.*upgrade")
+    sql(store, "PRAGMA user_version = 3")
+    assert_refused_untouched(store, "format 3.*upgrade")
 
 
 @pytest.mark.parametrize(
@@ -103,10 +108,58 @@ def test_a_damaged_store_is_refused(store, damage):
     assert_refused_untouched(store, "is damaged")
 
 
-def test_a_store_that_was_cut_short_is_refused(store):
+@pytest.mark.parametrize("lost", [1, 100, 4096, 10_000])
+def test_a_store_that_was_cut_short_is_refused(store, lost):
     sweep(square, {"x": range(500)}, store=store)
-    store.write_bytes(store.read_bytes()[:20_000])
+    store.write_bytes(store.read_bytes()[:-lost])
     assert_refused_untouched(store, "is damaged")
+
+
+@pytest.mark.slow
+def test_a_flipped_bit_is_refused_or_changes_nothing(store):
+    data, refused = sweep(square, {"x": [1, 2.5]}, runs=2, store=store), 0
+    whole = np.fromfile(store, np.uint8)
+    for place in np.flatnonzero(whole)[::2]:
+        flipped = whole.copy()
+        flipped[place] ^= 1 << place % 7
+        flipped.tofile(store)
+        try:
+            loaded = mg.load_sweep(store)
+        except (ValueError, OSError):
+            refused += 1
+        else:
+            assert loaded.identical(data), place
+    assert refused
+
+
+def test_a_lock_that_was_opened_just_before_its_release_is_no_lock(store, monkeypatch):
+    first, connect = store_file.to_write(store), store_file._connect
+
+    def connect_as_the_first_ends(*arguments, **keywords):
+        connection = connect(*arguments, **keywords)
+        monkeypatch.undo()
+        first.__exit__(None, None, None)
+        return connection
+
+    first.__enter__()
+    monkeypatch.setattr(store_file, "_refuse_foreign", lambda path: None)
+    monkeypatch.setattr(store_file, "_connect", connect_as_the_first_ends)
+    with pytest.raises(BlockingIOError), store_file.to_write(store):
+        pass  # a third writer would make a new lock file, and so get in too
+    assert sweep(square, {"x": [2]}, store=store).square.item() == 4
+
+
+def test_a_store_that_a_viewer_had_open_loads_without_side_files(store, monkeypatch):
+    with closing(sqlite3.connect(store, check_same_thread=False)) as viewer:
+        count = "SELECT count(*) FROM runs"
+        data = sweep(lambda seed: viewer.execute(count).fetchall()[0][0], {}, store=store)
+        copy = store.with_name("read only") / store.name
+        copy.parent.mkdir()
+        shutil.copy(store, copy)
+    for ending in "-wal", "-shm":  # stops even root from making them, as a read-only disk does
+        copy.with_name(copy.name + ending).symlink_to("no/such/folder")
+    monkeypatch.setattr(os, "access", lambda path, mode: False)
+    assert mg.load_sweep(copy).identical(data)
 
 
 def test_missing_and_empty_files(store):

@@ -1,19 +1,25 @@
+import gc
+import importlib
 import multiprocessing
 import os
+import random
 import signal
 import sys
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 
 import joblib
+import numba
 import numpy as np
 import pytest
 
 import minority_env as mg
 from minority_agents import CoinFlip, mixed_population
 from minority_env.sweeps import SweepError, SweepInterrupted
+from minority_env.sweeps.experiment import Experiment
 
 sweep = partial(mg.sweep, progress=False)
 GRID = {"f_c": [0.0, 0.4, 1.0], "memory": [2, 3]}
@@ -64,6 +70,131 @@ def test_what_cannot_be_pickled_runs_on_threads_and_is_explained_elsewhere(execu
         pytest.raises(SweepError, match=r"cannot be sent to other processes .*lock"),
     ):
         sweep(experiment, {}, executor=pool)
+
+
+@pytest.mark.slow
+def test_processes_of_its_own_give_the_same_results_and_end_with_the_sweep(serial):
+    def experiment(**keywords):
+        return closure()(**keywords).as_dict() | {"process": os.getpid()}
+
+    data = sweep(experiment, GRID, runs=3, executor="processes", workers=1)
+    assert data.drop_vars("process").equals(serial)
+    (process,) = np.unique(data.process)
+    assert process not in [os.getpid(), *(child.pid for child in multiprocessing.active_children())]
+
+
+@pytest.fixture
+def forked():
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        yield pool
+
+
+@posix
+def test_a_reused_pool_runs_each_sweeps_own_classes(forked):
+    @dataclass
+    class Reader:
+        def read(self):
+            return chance
+
+    @numba.njit
+    def jitted():
+        return chance
+
+    def experiment(reader, seed):
+        return {"read": reader.read(), "jitted": jitted.py_func(), "same": type(reader) is Reader}
+
+    for chance in 0.1, 0.9, 0.1:
+        data = sweep(experiment, {"reader": [Reader()]}, executor=forked)
+        assert [values.item() for values in data.values()] == [chance, chance, True]
+
+
+@posix
+def test_a_reused_pool_follows_the_users_modules(forked, modules):
+    modules(helper="SCALE = None\ndef size(): return 2 * (SCALE or 1)")
+    helper = importlib.import_module("helper")
+
+    def size():
+        return sweep(lambda seed: helper.size(), {}, executor=forked).value.item()
+
+    assert size() == 2
+    helper.SCALE = 10
+    assert size() == 20
+    helper.SCALE = None
+    assert size() == 2
+    modules(helper="SCALE = 100\ndef size(): return 3 * SCALE")
+    importlib.reload(helper)
+    assert size() == 300
+
+
+@posix
+def test_a_pool_keeps_nothing_for_each_sweep(forked):
+    def kept(seed):
+        return sum(type(each) is Experiment for each in gc.get_objects())
+
+    before = sweep(kept, {}, executor=forked).value.item()
+    for _ in range(10):
+        sweep(lambda seed: 0, {}, executor=forked)
+    assert sweep(kept, {}, executor=forked).value.item() <= before + 1
+
+
+@posix
+@pytest.mark.slow
+def test_a_forked_pool_works_after_the_parent_has_used_openmp(start_script, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    process = start_script("""
+        import multiprocessing, signal
+        from concurrent.futures import ProcessPoolExecutor
+        import numpy as np
+        from sklearn.cluster import KMeans
+
+        def experiment(seed):
+            points = np.random.default_rng(seed).random((2000, 2))
+            return KMeans(2, n_init=1, max_iter=2).fit(points).inertia_
+
+        experiment(0)
+        fork = multiprocessing.get_context("fork")
+        with ProcessPoolExecutor(1, fork, signal.alarm, (120,)) as pool:  # ends a hung worker
+            print(mg.sweep(experiment, {}, executor=pool).finished_runs)
+    """)
+    assert process.communicate()[0] == "1\n"
+
+
+@pytest.mark.parametrize(
+    "library", ["random", "numpy", pytest.param("torch", marks=pytest.mark.slow)]
+)
+def test_runs_that_seed_a_global_generator_do_not_disturb_each_other(executor, library):
+    if library == "torch":
+        torch = pytest.importorskip("torch")
+        reseed, draw = torch.manual_seed, lambda: torch.rand(1).item()
+    else:
+        module = random if library == "random" else np.random
+        reseed, draw = module.seed, module.random
+
+    def experiment(x, seed):
+        reseed(seed % 2**32)
+        time.sleep(0.002)
+        return draw()
+
+    data = sweep(experiment, {"x": range(4)}, runs=3, workers=4, executor=executor)
+    assert data.value.values.ravel().tolist() == [
+        experiment(0, seed) for seed in data.seed.values.ravel().tolist()
+    ]
+
+
+def test_runs_overlap_again_if_a_generator_moved_only_once():
+    pair, calls = threading.Barrier(2, timeout=60), []
+
+    def experiment(x, seed):
+        calls.append(x)
+        if calls.count(x) == 1:
+            pair.wait()
+            if x == 0:
+                random.random()
+            pair.wait()
+        return x
+
+    sweep(experiment, {"x": range(4)}, workers=2)
+    assert sorted(calls) == [0, 0, 1, 1, 2, 3]
 
 
 def test_by_default_every_core_has_a_run_at_once():
@@ -170,3 +301,29 @@ def test_progress_counts_stored_runs_and_shows_the_time_left(store, capsys):
     shown = capsys.readouterr().err
     assert "2/5" in shown
     assert "<00:00" in shown.rpartition("5/5")[2]
+
+
+def test_progress_survives_a_missing_standard_error(store, monkeypatch):
+    monkeypatch.setattr(sys, "stderr", None)
+    for _ in range(2):
+        with pytest.raises(SweepError, match="1 of 2 runs"):
+            mg.sweep(lambda x, seed: 1 / x, {"x": [0, 1]}, store=store)
+
+
+@posix
+@pytest.mark.slow
+def test_ctrl_c_ends_processes_of_its_own(start_script):
+    process = start_script("""
+        import os, signal, time
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        experiment = lambda seed: print(os.getpid(), flush=True) or time.sleep(1e6)
+        mg.sweep(experiment, {}, runs=9, executor="processes", workers=1)
+    """)
+    worker = int(process.stdout.readline())
+    process.send_signal(signal.SIGINT)
+    complaint = process.communicate(timeout=60)[1]
+    assert "SweepInterrupted" in complaint
+    assert complaint.count("Traceback") == 1, complaint
+    with pytest.raises(ProcessLookupError):
+        os.kill(worker, 0)

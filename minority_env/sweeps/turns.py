@@ -1,0 +1,83 @@
+"""Keeps runs that use global random generators from disturbing each other on threads."""
+
+import ctypes
+import random
+import sys
+import threading
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+
+T = TypeVar("T")
+
+_HEADER = object.__basicsize__
+_TWISTER_BYTES = 625 * 4
+
+
+def _global_states() -> tuple[object, ...]:
+    """Python's, NumPy's and torch's. Memory is read because `getstate` costs half a quick run."""
+    python = ctypes.string_at(id(random.random.__self__) + _HEADER, _TWISTER_BYTES)  # type: ignore[attr-defined]
+    bits = np.random.get_bit_generator()  # type: ignore[attr-defined]
+    is_twister = type(bits) is np.random.MT19937
+    numpy = (
+        ctypes.string_at(bits.ctypes.state_address, _TWISTER_BYTES)
+        if is_twister
+        else repr(bits.state)
+    )
+    torch = getattr(sys.modules.get("torch"), "default_generator", None)
+    return python, numpy, torch and torch.get_state().numpy().tobytes()
+
+
+class Turns:
+    """Lets runs overlap until one is seen to use a global generator, and then one at a time.
+
+    A run that overlapped another while such a generator moved is played again, alone.
+    """
+
+    def __init__(self) -> None:
+        self.needed = False
+        self._lock, self._turn = threading.Lock(), threading.Lock()
+        self._idle = threading.Condition(self._lock)
+        self._running = self._begun = self._moves = self._waiting = 0
+        self._states = _global_states()
+
+    def take(self, play: Callable[[], T]) -> T:
+        if not self.needed:
+            with self._lock:
+                while self._waiting:
+                    self._idle.wait()
+                crowded, moves = self._running > 0, self._count_moves()
+                self._running += 1
+                self._begun = begun = self._begun + 1
+            try:
+                outcome = play()
+            finally:
+                with self._lock:
+                    self._running -= 1
+                    crowded |= self._begun != begun
+                    disturbed = crowded and self._count_moves() != moves
+                    if self._waiting:
+                        self._idle.notify_all()
+            if not disturbed:
+                return outcome
+        return self._alone(play)
+
+    def _count_moves(self) -> int:
+        if (states := _global_states()) != self._states:
+            self._states, self._moves = states, self._moves + 1
+        return self._moves
+
+    def _alone(self, play: Callable[[], T]) -> T:
+        with self._lock:
+            self._waiting += 1
+            self._idle.wait_for(lambda: not self._running)
+        try:
+            with self._turn:
+                before, outcome = _global_states(), play()
+                self.needed |= _global_states() != before  # or else another thread had moved them
+                return outcome
+        finally:
+            with self._lock:
+                self._waiting -= 1
+                self._idle.notify_all()
