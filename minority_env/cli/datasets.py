@@ -21,25 +21,25 @@ def fixed_settings(data: "Dataset") -> dict[str, Any]:
     return dict(json.loads(data.attrs["settings"]))
 
 
-def _cohorts(data: "Dataset") -> list[str]:
+def cohorts(data: "Dataset") -> list[str]:
     """The policies of a sweep that the command played, and none for any other."""
-    cohorts = fixed_settings(data).get("cohorts")
-    ours = data.attrs["experiment"] == scenario.play.__name__ and isinstance(cohorts, list)
-    return list(map(str, cohorts or ())) if ours else []
+    policies = fixed_settings(data).get("cohorts")
+    ours = data.attrs["experiment"] == scenario.play.__name__ and isinstance(policies, list)
+    return list(map(str, policies or ())) if ours else []
 
 
 def with_cohort_names(data: "Dataset") -> "Dataset":
     """Name the cohorts after their policies, if the settings say which those are."""
-    names = scenario.labels(_cohorts(data))
+    names = scenario.labels(cohorts(data))
     dims = [dim for dim in ("cohort", "other_cohort") if data.sizes.get(dim) == len(names)]
     return data.assign_coords(dict.fromkeys(dims, names))
 
 
 def games(data: "Dataset") -> list[Game]:
     """The games on the grid, or none if the settings do not say what they are."""
-    if not (cohorts := _cohorts(data)):
+    if not (policies := cohorts(data)):
         return []
-    rules = {"n", *scenario.GAME_SETTINGS, *(f"{label}_n" for label in scenario.labels(cohorts))}
+    rules = {"n", *scenario.GAME_SETTINGS, *(f"{label}_n" for label in scenario.labels(policies))}
     axes = {axis: data[axis].to_numpy().tolist() for axis in grid_axes(data) if axis in rules}
     fixed = fixed_settings(data)
     points = (fixed | dict(zip(axes, x, strict=True)) for x in itertools.product(*axes.values()))
@@ -58,7 +58,7 @@ def usual_measures(data: "Dataset") -> list[str]:
 def states_per_agent(data: "Dataset") -> "DataArray":
     """The literature's alpha = 2 ** memory / n, along the axes that change it."""
     settings = fixed_settings(data) | {axis: data[axis] for axis in grid_axes(data)}
-    if "memory" not in settings or not ("n" in settings or _cohorts(data)):
+    if "memory" not in settings or not ("n" in settings or cohorts(data)):
         raise ValueError("--against states-per-agent needs a sweep that names its memory and n")
     alpha = 2.0 ** settings["memory"] / scenario.total(settings)
     if isinstance(alpha, float):

@@ -3,7 +3,7 @@
 import itertools
 import json
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
@@ -12,14 +12,16 @@ import numpy as np
 from minority_env import theory
 from minority_env._averages import mean_and_error
 from minority_env.cli import datasets, scenario
+from minority_env.cli.settling import Measurement, ends
 from minority_env.engine.simulation import Simulation
-from minority_env.game.statistics import Statistics
 
 if TYPE_CHECKING:
     from xarray import DataArray, Dataset
 
 _MOST_ROWS = 200
 _MOST_LISTED = 6
+_DRIFTING, _WAIT = "The waste is still drifting", "Try a longer --burn-in."
+_FROZEN, _FIXED = "The game has frozen", "the attendance is fixed, or follows from the state alone."
 
 
 def text(value: Any) -> str:
@@ -57,8 +59,8 @@ def _cohorts(sim: Simulation, names: Sequence[str]) -> list[dict[str, Any]]:
     ]
 
 
-def run_as_text(sim: Simulation, stats: Statistics, settings: Mapping[str, Any]) -> str:
-    game, chance = sim.game, theory.coin_flip(sim.game)
+def run_as_text(sim: Simulation, measured: Measurement, settings: Mapping[str, Any]) -> str:
+    stats, game, chance = measured.stats, sim.game, theory.coin_flip(sim.game)
     overall = [
         (name.replace("_", " "), getattr(stats, name), chance[name])
         for name in (game.order_parameter, "waste", "volatility", "variance", "mean_attendance")
@@ -82,11 +84,20 @@ def run_as_text(sim: Simulation, stats: Statistics, settings: Mapping[str, Any])
             f"seed {sim.seed}",
             _table([("", "this game", "coin flipping"), *overall], "<>>"),
             _table([heads, *cohorts], "<>>>><"),
+            *_run_warnings(measured),
         ]
     )
 
 
-def run_as_json(sim: Simulation, stats: Statistics, settings: Mapping[str, Any]) -> str:
+def _run_warnings(measured: Measurement) -> Iterator[str]:
+    if measured.drifting == 1:
+        early, late = map(text, ends(measured.waste))
+        yield f"{_DRIFTING}: it went from {early} to {late}. {_WAIT}"
+    if measured.frozen == 1:
+        yield f"{_FROZEN}: {_FIXED}"
+
+
+def run_as_json(sim: Simulation, measured: Measurement, settings: Mapping[str, Any]) -> str:
     report = {
         "version": version("minority-env"),
         "seed": sim.seed,
@@ -94,7 +105,7 @@ def run_as_json(sim: Simulation, stats: Statistics, settings: Mapping[str, Any])
         "cohorts": _cohorts(sim, settings["cohorts"]),
         "burn_in": settings["burn_in"],
         "order_parameter": sim.game.order_parameter,
-        **stats.as_dict(),
+        **measured.as_dict(),
         "coin_flipping": theory.coin_flip(sim.game),
     }
     return json.dumps(_plain(report), indent=2, allow_nan=False, default=str)
@@ -126,7 +137,27 @@ def sweep_as_text(data: "Dataset", measures: Sequence[str]) -> str:
         ("measures", ", ".join(map(str, data.data_vars))),
     ]
     tables = [_means(data[name]) for name in measures]
-    return "\n\n".join([_table([fact for fact in facts if fact[1]], "<<"), *tables])
+    return "\n\n".join(
+        [_table([fact for fact in facts if fact[1]], "<<"), *tables, *_warnings(data)]
+    )
+
+
+def _warnings(data: "Dataset") -> Iterator[str]:
+    """The points where at least half of the runs have not settled, or have frozen."""
+    for name, finding, more in (
+        ("drifting", _DRIFTING, f". {_WAIT}"),
+        ("frozen", _FROZEN, f": {_FIXED}"),
+    ):
+        if name not in data or not datasets.cohorts(data):
+            continue
+        found, judged = data[name].sum("run"), data[name].count("run")
+        points = np.argwhere(((found > 0) & (2 * found >= judged)).to_numpy())
+        lines = [f"{finding} at {len(points):,} of {found.size:,} points{more}"]
+        for index in map(tuple, points[:_MOST_ROWS]):
+            point = " ".join(f"{dim}={text(str(found[index][dim].item()))}" for dim in found.dims)
+            lines.append(f"  {found[index].item():.0f} of {judged[index].item()} runs  {point}")
+        if len(points):
+            yield "\n".join(lines)
 
 
 def _means(values: "DataArray") -> str:

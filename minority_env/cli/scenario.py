@@ -12,6 +12,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from minority_env import checks
+from minority_env.cli import settling
 from minority_env.engine.simulation import Simulation
 from minority_env.game.policy import Policy
 from minority_env.game.rules import GameSettings
@@ -24,7 +25,7 @@ SIZES = "n", "share"
 GAME_SETTINGS: Mapping[str, Any] = GameSettings.__annotations__
 RESERVED = frozenset({"cohorts", "n", "f_c", "burn_in", "rounds", *GAME_SETTINGS})
 """Settings of the game and the run. A policy's setting of the same name needs its label."""
-MEASURES = frozenset(Statistics.DIMENSIONS)
+MEASURES = frozenset({*Statistics.DIMENSIONS, "drifting", "frozen"})
 
 _policy_class = functools.cache(policy_class)  # reading entry points takes longer than a short run
 
@@ -106,13 +107,6 @@ def simulation(seed: int, settings: Mapping[str, Any]) -> Simulation:
     return Simulation(_population(settings), seed=seed, **game_settings(settings))
 
 
-def measure(sim: Simulation, settings: Mapping[str, Any], progress: bool = False) -> Statistics:
-    """Play the burn-in, and then the rounds that count."""
-    if settings["burn_in"]:
-        sim.run(settings["burn_in"], progress=progress)
-    return sim.run(settings["rounds"], progress=progress)
-
-
-def play(*, seed: int, **settings: Any) -> Statistics:
+def play(*, seed: int, **settings: Any) -> settling.Measurement:
     """The experiment that `minority-env sweep` sweeps."""
-    return measure(simulation(seed, settings), settings)
+    return settling.measure(simulation(seed, settings), settings["burn_in"], settings["rounds"])

@@ -213,7 +213,7 @@ def test_ctrl_c_gets_one_line(command, monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(mg.Simulation, "run", interrupt)
-    assert command("run") == (130, "", "minority-env: interrupted\n")
+    assert command("run --quiet") == (130, "", "minority-env: interrupted\n")
 
 
 @pytest.mark.slow

@@ -30,7 +30,8 @@ def test_it_equals_the_same_sweep_in_python(command):
     expected = mg.sweep(experiment, grid, runs=2, seed=3, progress=False)
     line = "--n 21 --f-c 0:0.3:0.1 --alpha 0.1,1 --payoff sign,linear --seed 3 --output all.nc"
     assert command(f"{SHORT} {line}").status == 0
-    xr.testing.assert_equal(xr.load_dataset("all.nc").transpose(*expected.seed.dims, ...), expected)
+    found = xr.load_dataset("all.nc").drop_vars(["drifting", "frozen"])
+    xr.testing.assert_equal(found.transpose(*expected.seed.dims, ...), expected)
 
 
 @pytest.mark.parametrize(
@@ -118,10 +119,10 @@ def test_a_store_resumes_under_other_spellings_and_refuses_other_games(command):
 
 
 def test_a_failed_run_is_reported_and_the_others_are_written(command, monkeypatch):
-    def measure(sim, settings):
-        return sim.run(int(100 / settings["f_c"]))
+    def play(seed, f_c, **settings):
+        return {"rounds": int(100 / f_c)}
 
-    monkeypatch.setattr(scenario, "measure", measure)
+    monkeypatch.setattr(scenario, "play", play)
     status, _, err = command(f"{SHORT} --f-c 0:1 --output s.csv")
     assert status == 1
     assert re.fullmatch(r"minority-env: error: run \d \(f_c=0, seed=\d+\) and 1 more .*\n", err)

@@ -12,7 +12,7 @@ examples:
 import secrets
 from argparse import ArgumentParser, Namespace
 
-from minority_env.cli import files, flags, reports, scenario
+from minority_env.cli import files, flags, reports, scenario, settling
 from minority_env.cli.values import axes_of, path, single
 
 
@@ -34,10 +34,10 @@ def carry_out(options: Namespace) -> None:
     files.check_writable(options.plot, files.PICTURES)
     seed = secrets.randbits(32) if options.seed is None else options.seed
     sim = scenario.simulation(seed, settings)
-    stats = scenario.measure(sim, settings, progress=not options.quiet)
+    measured = settling.measure(sim, settings["burn_in"], settings["rounds"], not options.quiet)
     report = reports.run_as_json if options.json else reports.run_as_text
-    print(report(sim, stats, settings))
+    print(report(sim, measured, settings))
     if options.plot:
         from minority_env.cli import charts
 
-        charts.save(charts.of_run(sim, stats, settings["cohorts"]), options.plot)
+        charts.save(charts.of_run(sim, measured.stats, settings["cohorts"]), options.plot)

@@ -1,0 +1,84 @@
+"""Plays a run in windows, to tell whether it had settled by the time that it was measured."""
+
+import itertools
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from minority_env.engine.simulation import Simulation
+from minority_env.game.statistics import Statistics
+
+WINDOWS = 32
+SHORTEST_WINDOW = 100
+
+# A drift is a change by this many standard errors, and by this share of the waste.
+_ERRORS, _SHARE = 6, 0.05
+
+
+class Measurement(NamedTuple):
+    """The measured rounds, and the waste in the equal windows that the run ended with."""
+
+    stats: Statistics
+    waste: NDArray[np.float64]
+    """Empty if the run was too short to watch."""
+    recent: int
+    """How many of the last windows hold the measured rounds and the run's last third."""
+
+    @property
+    def drifting(self) -> float:
+        """1 if the waste has a trend that has not yet ended, 0 if not, and NaN if not watched."""
+        if not len(self.waste):
+            return math.nan
+        early, late = ends(self.waste)
+        # Steps between late windows show the noise, without the trend or an early transient.
+        steps = np.diff(self.waste[WINDOWS // 2 :])
+        error = math.sqrt(np.mean(steps**2) / (WINDOWS // 4))
+        least = 1 / self.stats.game.n  # what being one agent further off in each round adds
+        trend = abs(late - early) > max(_ERRORS * error, _SHARE * max(early, late), least)
+        before, after = ends(self.waste[-self.recent :])
+        return float(trend and abs(after - before) > least)
+
+    @property
+    def frozen(self) -> float:
+        """1 if the state alone fixed the attendance, 0 if not, and NaN if too few rounds tell."""
+        stats = self.stats
+        if stats.variance == 0 and stats.rounds >= SHORTEST_WINDOW:
+            return 1.0
+        if math.isnan(stats.predictability):
+            return math.nan
+        return float(math.isclose(stats.predictability, stats.waste))
+
+    def as_dict(self) -> dict[str, object]:
+        return self.stats.as_dict() | {"drifting": self.drifting, "frozen": self.frozen}
+
+
+def ends(values: NDArray[np.float64]) -> tuple[float, float]:
+    """The means of the first and of the last quarter."""
+    quarter = len(values) // 4
+    return float(values[:quarter].mean()), float(values[-quarter:].mean())
+
+
+def measure(sim: Simulation, burn_in: int, rounds: int, progress: bool = False) -> Measurement:
+    """Play the burn-in and the measured rounds. Watch those, and at least the last two thirds."""
+    total = burn_in + rounds
+    window = max(rounds, 2 * total // 3) // WINDOWS
+    if window < max(SHORTEST_WINDOW, sim.game.states):
+        if burn_in:
+            sim.run(burn_in, progress=progress)
+        return Measurement(sim.run(rounds, progress=progress), np.empty(0), 0)
+    start = total - WINDOWS * window
+    cuts = sorted({0, burn_in, *range(total, 0, -window)})
+    waste, stats = np.zeros(WINDOWS), None
+    with tqdm(total=total, unit=" rounds", unit_scale=True, disable=not progress) as bar:
+        for first, last in itertools.pairwise(cuts):
+            piece = sim.run(last - first)
+            if first >= start:
+                waste[(first - start) // window] += piece.waste * piece.rounds / window
+            if first >= burn_in:
+                stats = piece if stats is None else stats + piece
+            bar.update(last - first)
+    assert stats is not None
+    return Measurement(stats, waste, min(WINDOWS, max(rounds, total // 3) // window))
