@@ -44,7 +44,8 @@ def of_run(sim: Simulation, stats: Statistics, names: Sequence[str]) -> Figure:
     chance = game.n / 2 - spread, game.n / 2 + spread
     total.axhspan(*chance, color=plots.GREY, alpha=0.3, lw=0, label="coin flipping, \u00b11 s.d.")
     total.plot(trace.attendance, color=plots.BLACK, linewidth=1, label="everyone")
-    total.axhline(game.capacity, color=plots.BLACK, linestyle=":", linewidth=1, label="capacity")
+    capacities = list(map(game.capacity_at, range(sim.rounds - _TRACE_ROUNDS, sim.rounds)))
+    total.plot(capacities, ":", color=plots.BLACK, lw=1, drawstyle="steps-mid", label="capacity")
     seated = [cohort for cohort, policy in enumerate(sim.policies) if policy.n]
     labels = [f"{_label(names[cohort])} ({sim.policies[cohort].n:,})" for cohort in seated]
     colors = _colors(len(seated))

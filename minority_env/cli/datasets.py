@@ -42,6 +42,7 @@ def games(data: "Dataset") -> list[Game]:
     rules = {"n", *scenario.GAME_SETTINGS, *(f"{label}_n" for label in scenario.labels(policies))}
     axes = {axis: data[axis].to_numpy().tolist() for axis in grid_axes(data) if axis in rules}
     fixed = fixed_settings(data)
+    fixed.pop("history", None)  # a long schedule is stored as a digest, and changes no benchmark
     points = (fixed | dict(zip(axes, x, strict=True)) for x in itertools.product(*axes.values()))
     try:
         return [Game(scenario.total(point), **scenario.game_settings(point)) for point in points]

@@ -16,9 +16,17 @@ _WHOLE_CURVE = "0:1:0.05"
 
 GAME_FLAGS: dict[str, tuple[str, str]] = {
     "memory": ("N", "past winners in the state"),
-    "capacity": ("N", "side 1 wins if at most this many choose it (default: n // 2)"),
-    "payoff": ("KIND", " or ".join(PAYOFFS)),
-    "history": ("KIND", " or ".join(HISTORIES)),
+    "capacity": (
+        "N",
+        "side 1 wins if at most this many choose it, or a schedule such as [40,50,60] or @FILE (default: n // 2)",
+    ),
+    "payoff": ("KIND", ", ".join(PAYOFFS)),
+    "history": (
+        "KIND",
+        f"{', '.join(HISTORIES)}, or a schedule of states such as [0,3,1] or @FILE",
+    ),
+    "delay": ("N", "rounds until an action is paid (default: 0)"),
+    "state": ("N", "the state of the first round (default: drawn)"),
 }
 """The metavar and help of each of `GameSettings`. A new setting needs only its line here."""
 
@@ -57,7 +65,8 @@ def add_scenario(parser: argparse.ArgumentParser, burn_in: str, rounds: str) -> 
         nargs="+",
         metavar=("POLICY", "SIZE share=SHARE NAME=VALUE"),
         help=f"add a cohort of {', '.join(policy_names())}. One without a size or share takes "
-        f"the seats left over (default: {', then '.join(scenario.PAPERS_COHORTS)})",
+        "the seats left over. Besides its policy's settings it takes memory=N, state=attendance, "
+        f"payoff=KIND and frozen (default: {', then '.join(scenario.PAPERS_COHORTS)})",
     )
     group = parser.add_argument_group("game")
     for name, (metavar, text) in GAME_FLAGS.items():
@@ -119,6 +128,7 @@ def _policy_flags(command: str, policies: list[str], arguments: Sequence[str]) -
 
 def _cohort(policy: str, words: Sequence[str]) -> Mapping[str, Any]:
     kinds = {"n": Kind.COUNT, "share": Kind.REAL}
+    kinds |= {name: Kind.of(hint) for name, (hint, _) in scenario.WRAPPERS.items()}
     kinds |= {name: Kind.of(hint) for name, hint in scenario.policy_settings(policy).items()}
     found: dict[str, Any] = {}
     for word in words:

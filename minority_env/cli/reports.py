@@ -14,6 +14,7 @@ from minority_env._averages import mean_and_error
 from minority_env.cli import datasets, scenario
 from minority_env.cli.settling import Measurement, ends
 from minority_env.engine.simulation import Simulation
+from minority_env.game.rules import Game
 
 if TYPE_CHECKING:
     from xarray import DataArray, Dataset
@@ -28,8 +29,8 @@ def text(value: Any) -> str:
     """A value in a table or a label. What came from a file cannot steer the terminal."""
     if isinstance(value, float | np.floating):
         return "-" if math.isnan(value) else format(value, ".0f" if 1e4 <= value < 1e15 else ".4g")
-    if isinstance(value, np.ndarray):
-        return f"array({'x'.join(map(str, value.shape))})"
+    if hasattr(value, "__array__") and (array := np.asarray(value)).ndim:
+        return text(array.tolist()) if array.ndim == 1 else "x".join(map(str, array.shape))
     if isinstance(value, list | tuple):
         shown = value if len(value) <= _MOST_LISTED else [*value[:3], "...", value[-1]]
         return f"[{', '.join(map(text, shown))}]"
@@ -48,15 +49,23 @@ def _table(rows: Iterable[Sequence[Any]], alignment: str) -> str:
     return "\n".join("  ".join(map(format, row, formats)).rstrip() for row in cells)
 
 
-def _cohorts(sim: Simulation, names: Sequence[str]) -> list[dict[str, Any]]:
+def _cohorts(settings: Mapping[str, Any]) -> list[dict[str, Any]]:
     return [
         {
             "policy": name,
             "n": policy.n,
-            "settings": {key: getattr(policy, key, None) for key in scenario.policy_settings(name)},
+            "settings": {key: getattr(policy, key, None) for key in scenario.policy_settings(name)}
+            | wrappers,
         }
-        for name, policy in zip(names, sim.policies, strict=True)
+        for name, policy, wrappers, _ in scenario.cohorts(settings)
     ]
+
+
+def _headline(game: Game) -> str:
+    history = f"{game.history} history" if isinstance(game.history, str) else "scheduled history"
+    parts = f"{game.n:,} agents", f"memory {game.memory}", f"capacity {text(game.capacity)}"
+    delay = [f"delay {game.delay:,}"] if game.delay else []
+    return ", ".join([*parts, f"{game.payoff} payoff", history, *delay])
 
 
 def run_as_text(sim: Simulation, measured: Measurement, settings: Mapping[str, Any]) -> str:
@@ -68,7 +77,7 @@ def run_as_text(sim: Simulation, measured: Measurement, settings: Mapping[str, A
     cohorts = [
         (cohort["policy"], cohort["n"], *measures, _pairs(cohort["settings"]))
         for cohort, *measures in zip(
-            _cohorts(sim, settings["cohorts"]),
+            _cohorts(settings),
             stats.cohort_volatility,
             stats.cohort_reward,
             stats.cohort_attendance,
@@ -78,8 +87,7 @@ def run_as_text(sim: Simulation, measured: Measurement, settings: Mapping[str, A
     heads = "cohort", "agents", "variance", "reward", "attendance", "settings"
     return "\n\n".join(
         [
-            f"{game.n:,} agents, memory {game.memory}, capacity {game.capacity:,}, "
-            f"{game.payoff} payoff, {game.history} history\n"
+            f"{_headline(game)}\n"
             f"{stats.rounds:,} rounds measured after {settings['burn_in']:,} of burn-in, "
             f"seed {sim.seed}",
             _table([("", "this game", "coin flipping"), *overall], "<>>"),
@@ -101,8 +109,8 @@ def run_as_json(sim: Simulation, measured: Measurement, settings: Mapping[str, A
     report = {
         "version": version("minority-env"),
         "seed": sim.seed,
-        "game": vars(sim.game),
-        "cohorts": _cohorts(sim, settings["cohorts"]),
+        "game": {name: getattr(sim.game, name) for name in ("n", *scenario.GAME_SETTINGS)},
+        "cohorts": _cohorts(settings),
         "burn_in": settings["burn_in"],
         "order_parameter": sim.game.order_parameter,
         **measured.as_dict(),
@@ -113,8 +121,8 @@ def run_as_json(sim: Simulation, measured: Measurement, settings: Mapping[str, A
 
 def _plain(value: Any) -> Any:
     """`value` in JSON's types, which lack NaN and infinity."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
+    if hasattr(value, "__array__"):
+        value = np.asarray(value).tolist()
     if isinstance(value, Mapping):
         return {name: _plain(item) for name, item in value.items()}
     if isinstance(value, list | tuple):

@@ -2,20 +2,24 @@
 
 Flat settings are what flags give and what a sweep varies. One named like a policy's setting, such
 as `alpha`, goes to every cohort that has it. With a cohort's label in front, as in
-`q_learning_alpha`, it goes to that cohort alone.
+`q_learning_alpha`, it goes to that cohort alone. So does a wrapper, as in `classical_memory`.
 """
 
 import functools
 import inspect
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, get_args
 
+import numpy as np
+
+import minority_agents
 from minority_env import checks
 from minority_env.cli import settling
 from minority_env.engine.simulation import Simulation
 from minority_env.game.policy import Policy
 from minority_env.game.rules import GameSettings
+from minority_env.game.schedule import Schedule
 from minority_env.game.statistics import Statistics
 from minority_env.registry import policy_class
 
@@ -26,6 +30,19 @@ GAME_SETTINGS: Mapping[str, Any] = GameSettings.__annotations__
 RESERVED = frozenset({"cohorts", "n", "f_c", "burn_in", "rounds", *GAME_SETTINGS})
 """Settings of the game and the run. A policy's setting of the same name needs its label."""
 MEASURES = frozenset({*Statistics.DIMENSIONS, "drifting", "frozen"})
+
+WRAPPERS: Mapping[str, tuple[type, Callable[[Policy, Any], Policy]]] = {
+    "memory": (int, minority_agents.WithMemory),
+    "state": (str, minority_agents.WithState),
+    "payoff": (str, minority_agents.WithPayoff),
+    "frozen": (
+        bool,
+        lambda policy, frozen: (
+            minority_agents.Frozen(policy) if checks.flag("frozen", frozen) else policy
+        ),
+    ),
+}
+"""Settings that any cohort takes, unless its policy has one of the name: their type and effect."""
 
 _policy_class = functools.cache(policy_class)  # reading entry points takes longer than a short run
 
@@ -54,12 +71,12 @@ def total(settings: Mapping[str, Any]) -> Any:
 
 
 def _sizes(settings: Mapping[str, Any]) -> list[int]:
-    cohorts = labels(settings["cohorts"])
-    for label in cohorts:
+    names = labels(settings["cohorts"])
+    for label in names:
         checks.whole(f"the size of {label}", settings.get(f"{label}_n", 0))
     n = checks.whole("n", total(settings), 1, checks.MAX_AGENTS)
     sizes, unsized = [], []
-    for place, label in enumerate(cohorts):
+    for place, label in enumerate(names):
         share = "f_c" if place == 0 and "f_c" in settings else f"{label}_share"
         if f"{label}_n" in settings:
             sizes.append(settings[f"{label}_n"])
@@ -80,31 +97,58 @@ def _sizes(settings: Mapping[str, Any]) -> list[int]:
     return sizes
 
 
-def _population(settings: Mapping[str, Any]) -> list[Policy]:
-    cohorts, population = settings["cohorts"], []
-    for policy, label, size in zip(cohorts, labels(cohorts), _sizes(settings), strict=True):
-        own = {
-            name: settings[key]
-            for name in policy_settings(policy)
-            for key in (name, f"{label}_{name}")
-            if key in settings and key not in RESERVED
-        }
-        try:
-            population.append(_policy_class(policy)(size, **own))
-        except (ValueError, TypeError) as error:  # other cohorts may have a setting of that name
-            raise ValueError(f"--cohort {policy}: {error}") from error
-    return population
+class Cohort(NamedTuple):
+    name: str
+    policy: Policy
+    wrappers: dict[str, Any]
+    wrapped: Policy
+
+
+def cohorts(settings: Mapping[str, Any]) -> list[Cohort]:
+    names = settings["cohorts"]
+    return [
+        _cohort(*each, settings)
+        for each in zip(names, labels(names), _sizes(settings), strict=True)
+    ]
+
+
+def _cohort(name: str, label: str, size: int, settings: Mapping[str, Any]) -> Cohort:
+    own = {
+        field: settings[key]
+        for field in policy_settings(name)
+        for key in (field, f"{label}_{field}")
+        if key in settings and key not in RESERVED
+    }
+    wrappers = {
+        kind: value
+        for kind in WRAPPERS
+        if kind not in policy_settings(name)
+        and (value := settings.get(f"{label}_{kind}")) is not None
+    }
+    try:
+        policy = wrapped = _policy_class(name)(size, **own)
+        for kind, value in wrappers.items():
+            wrapped = WRAPPERS[kind][1](wrapped, value)
+    except (ValueError, TypeError) as error:  # other cohorts may have a setting of that name
+        raise ValueError(f"--cohort {name}: {error}") from error
+    return Cohort(name, policy, wrappers, wrapped)
 
 
 def game_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: settings[name] for name in GAME_SETTINGS if name in settings}
+    """The keywords of `Game`. An array stands for a `Schedule`, where the setting takes one."""
+    game = {name: settings[name] for name in GAME_SETTINGS if name in settings}
+    for name, value in game.items():
+        if isinstance(value, list | np.ndarray) and Schedule in get_args(GAME_SETTINGS[name]):
+            game[name] = Schedule(value)
+    return game
 
 
 def simulation(seed: int, settings: Mapping[str, Any]) -> Simulation:
     """Check all of `settings`, and set up the game that they describe."""
     checks.whole("burn-in", settings["burn_in"])
     checks.whole("rounds", settings["rounds"], 1)
-    return Simulation(_population(settings), seed=seed, **game_settings(settings))
+    population = [cohort.wrapped for cohort in cohorts(settings)]
+    return Simulation(population, seed=seed, **game_settings(settings))
 
 
 def play(*, seed: int, **settings: Any) -> settling.Measurement:

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+import minority_agents as ma
 import minority_env as mg
 from minority_agents import Classical, CoinFlip, DiverseBias, QLearning, mixed_population
 from minority_env.cli import commands, scenario
@@ -58,6 +59,26 @@ def test_the_default_is_the_papers_setting():
             [DiverseBias(30, diversity=2), CoinFlip(271)],
             {},
         ),
+        (
+            "--cohort classical 11 --payoff majority --delay 1 --state 2",
+            [Classical(11)],
+            {"payoff": "majority", "delay": 1, "state": 2},
+        ),
+        (
+            "--cohort classical 10 --capacity [3,5,6] --history [0,7,1,1]",
+            [Classical(10)],
+            {"capacity": mg.Schedule([3, 5, 6]), "history": mg.Schedule([0, 7, 1, 1])},
+        ),
+        (
+            "--cohort classical 6 memory=5 payoff=majority --cohort classical 2 frozen "
+            "--cohort q-learning 3 state=attendance frozen=false",
+            [
+                ma.WithPayoff(ma.WithMemory(Classical(6), 5), "majority"),
+                ma.Frozen(Classical(2)),
+                ma.WithState(QLearning(3), "attendance"),
+            ],
+            {},
+        ),
     ],
 )
 @pytest.mark.slow
@@ -96,6 +117,15 @@ def test_the_table_leads_with_the_order_parameter(command, payoff, leading):
     report, table = strict_json(command(f"{line} --json").out), command(line).out
     assert table.splitlines()[4].split() == [*leading.split("_"), f"{report[leading]:.4g}", "0"]
     assert table.count("predictability") == table.count("volatility") == 1
+
+
+def test_the_report_and_the_plot_show_schedules_and_wrappers(command, figures):
+    line = f"{SHORT} --cohort classical 10 memory=2 --capacity [3,5,6] --delay 2"
+    out = command(f"{line} --plot p.png").out
+    assert "capacity [3, 5, 6], sign payoff, real history, delay 2\n" in out
+    assert re.search(r"\nclassical .* strategies=2 .*memory=2", out)
+    assert figures[0].axes[0].lines[1].get_ydata()[:3].tolist() == [6, 3, 5]  # from round 500
+    assert strict_json(command(f"{line} --json").out)["game"]["capacity"] == [3, 5, 6]
 
 
 def test_arrays_switches_and_words_reach_the_policies_that_share_their_names(monkeypatch, tmp_path):
@@ -175,6 +205,13 @@ def test_a_plug_in_gets_flags_and_its_errors_get_one_line(command, monkeypatch):
         ("--cohort classical 5 --n 7", "5 agents but n is 7"),
         ("--cohort classical 401 --cohort coin-flip", "401 agents but n is 301"),
         ("--cohort classical --cohort coin-flip", "only one cohort"),
+        ("--cohort classical memory=0", "--cohort classical: .*memory"),
+        ("--cohort classical state=mood", "attendance"),
+        ("--cohort classical frozen=2", "frozen must be"),
+        ("--capacity [1.5]", "whole numbers"),
+        ("--capacity 40,50", "for a schedule"),
+        ("--history [8]", "state"),
+        ("--delay -1", "delay must be"),
         ("--plot game.txt", "must end in .png"),
         ("--plot nowhere/game.png", "cannot write nowhere/game.png"),
     ],

@@ -41,6 +41,10 @@ def test_it_equals_the_same_sweep_in_python(command):
         ("--memory 1:2", "memory", [1, 2]),
         ("--history real,random", "history", ["real", "random"]),
         ("--capacity none,100", "capacity", ["None", "100"]),
+        ("--delay 0,1", "delay", [0, 1]),
+        ("--cohort classical 11 memory=1:2", "classical_memory", [1, 2]),
+        ("--cohort classical 11 payoff=none,majority", "classical_payoff", ["None", "majority"]),
+        ("--cohort classical 11 frozen=true,false", "classical_frozen", [True, False]),
         ("--rounds 10,20", "rounds", [10, 20]),
         ("--cohort classical 11 strategies=2,3", "classical_strategies", [2, 3]),
         ("--cohort diverse-bias 11 --draws 1:9:x3", "draws", [1, 3, 9]),
@@ -116,6 +120,15 @@ def test_a_store_resumes_under_other_spellings_and_refuses_other_games(command):
         status, _, err = command(f"{SHORT} --f-c 0.3 --store s.db {change}")
         assert status == 2
         assert cause in err
+
+
+def test_a_store_knows_its_signal_by_content(command):
+    line = f"{SHORT} --f-c 0.3 --history @signal.txt --store s.db"
+    np.savetxt("signal.txt", np.arange(2000) % 8, "%d")
+    assert "winner_predictability  std. error" in command(line).out
+    assert "3 of 3 runs" in command(f"{line} --runs 3").out
+    np.savetxt("signal.txt", np.arange(2000) % 7, "%d")
+    assert "holds a different experiment" in command(line).err
 
 
 def test_a_failed_run_is_reported_and_the_others_are_written(command, monkeypatch):

@@ -22,3 +22,11 @@ def test_coin_flipping_is_the_mean_over_every_way_that_the_coins_can_fall(n, cap
             "mean_attendance": attendance.mean(),
         }
     )
+
+
+def test_a_schedule_averages_over_its_capacities():
+    moving = theory.coin_flip(mg.Game(10, capacity=mg.Schedule([2, 7, 7])))
+    fixed = [theory.coin_flip(mg.Game(10, capacity=capacity)) for capacity in (2, 7, 7)]
+    for name in "waste", "volatility":
+        assert moving[name] == pytest.approx(np.mean([each[name] for each in fixed]))
+    assert np.isnan([moving["predictability"], moving["winner_predictability"]]).all()

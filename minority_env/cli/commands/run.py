@@ -7,6 +7,7 @@ examples:
   minority-env run --f-c 0.3 --epsilon 0.02 --plot run.png
   minority-env run --cohort classical 100 --capacity 60 --memory 4
   minority-env run --cohort q-learning 50 alpha=0.5 --cohort coin-flip 51 --json
+  minority-env run --cohort classical 75 --cohort classical 26 payoff=majority --payoff linear
 """
 
 import secrets
@@ -29,7 +30,7 @@ def carry_out(options: Namespace) -> None:
     for name in axes_of(settings):
         raise ValueError(
             f"run takes one value for {name}: use `minority-env sweep` to try several, "
-            "or [brackets] to give one to each agent"
+            "or [brackets] for a schedule or a value for each agent"
         )
     files.check_writable(options.plot, files.PICTURES)
     seed = secrets.randbits(32) if options.seed is None else options.seed
