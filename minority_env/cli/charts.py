@@ -11,24 +11,30 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from minority_env import plots, theory
 from minority_env.cli import datasets, files, reports
 from minority_env.engine.simulation import Simulation
+from minority_env.engine.trace import Trace
 from minority_env.game.statistics import Statistics
 
 if TYPE_CHECKING:
     from xarray import DataArray, Dataset
 
 Item = TypeVar("Item")
+_Styles = Mapping[int, Mapping[str, Any]]  # of each cohort that has agents
 
 MOST_LINES = 64
 
 _MOST_NAMED = 8
 _TRACE_ROUNDS = 100
 _LOG_SPAN = 30  # positive values that span more than this factor get a logarithmic axis
-_AXIS_LABELS = {"f_c": "$f_c$", datasets.STATES_PER_AGENT: r"$\alpha = 2^m / N$"}
+_AXIS_LABELS = {"f_c": "$f_c$", datasets.STATES_PER_AGENT: r"states per agent, $\alpha = P / N$"}
+_LATER_ROUND = "round after the measurement"
+_CAPACITY: dict[str, Any] = {"color": plots.BLACK, "linewidth": 1, "label": "capacity"}
 
 
 def save(figure: Figure, path: Path) -> None:
@@ -37,23 +43,22 @@ def save(figure: Figure, path: Path) -> None:
 
 
 def of_run(sim: Simulation, stats: Statistics, names: Sequence[str]) -> Figure:
-    """The next rounds' attendance, in all and by cohort, and the variances measured."""
+    """The next rounds' attendance, each cohort's part in it, and the variances measured."""
     trace, game = sim.record(_TRACE_ROUNDS, actions=False), sim.game
     figure, (total, by_cohort, bars) = plots.panels(1, 3, size=(4.2, 3.5))
-    spread = math.sqrt(game.n) / 2
-    chance = game.n / 2 - spread, game.n / 2 + spread
-    total.axhspan(*chance, color=plots.GREY, alpha=0.3, lw=0, label="coin flipping, \u00b11 s.d.")
-    total.plot(trace.attendance, color=plots.BLACK, linewidth=1, label="everyone")
-    capacities = list(map(game.capacity_at, range(sim.rounds - _TRACE_ROUNDS, sim.rounds)))
-    total.plot(capacities, ":", color=plots.BLACK, lw=1, drawstyle="steps-mid", label="capacity")
     seated = [cohort for cohort, policy in enumerate(sim.policies) if policy.n]
     labels = [f"{_label(names[cohort])} ({sim.policies[cohort].n:,})" for cohort in seated]
     colors = _colors(len(seated))
-    for cohort, label, color in zip(seated, labels, colors, strict=True):
-        by_cohort.plot(trace.cohort_attendance[:, cohort], lw=1, color=color, label=label)
-    for axes in total, by_cohort:
-        axes.set(xlabel="round after the measurement", ylabel="attendance")
-    heights = theory.coin_flip(game)["variance"], stats.variance, *stats.cohort_volatility[seated]
+    styles = {
+        cohort: {"label": label, "color": color}
+        for cohort, label, color in zip(seated, labels, colors, strict=True)
+    }
+    if game.resources is None:
+        _draw_two_sides(total, by_cohort, trace, game.n, styles)
+    else:
+        _draw_resources(total, by_cohort, trace, stats, styles)
+    overall = np.mean(theory.coin_flip(game)["variance"]), np.mean(stats.variance)
+    heights = *overall, *reports.per_cohort(stats.cohort_volatility)[seated]
     places = range(len(heights))
     drawn = bars.barh(places, heights, 0.6, color=[(plots.GREY, 0.3), plots.BLACK, *colors])
     bars.bar_label(drawn, fmt="%.3g", padding=3)
@@ -63,6 +68,36 @@ def of_run(sim: Simulation, stats: Statistics, names: Sequence[str]) -> Figure:
     bars.margins(x=0.2)
     _add_legend(figure)
     return figure
+
+
+def _draw_two_sides(total: Axes, by_cohort: Axes, trace: Trace, n: int, styles: _Styles) -> None:
+    chance = (n - math.sqrt(n)) / 2, (n + math.sqrt(n)) / 2
+    total.axhspan(*chance, color=plots.GREY, alpha=0.3, lw=0, label="coin flipping, \u00b11 s.d.")
+    total.plot(trace.attendance, color=plots.BLACK, linewidth=1, label="everyone")
+    total.plot(trace.capacity, ":", drawstyle="steps-mid", **_CAPACITY)
+    for cohort, style in styles.items():
+        by_cohort.plot(trace.cohort_attendance[:, cohort], lw=1, **style)
+    for axes in total, by_cohort:
+        axes.set(xlabel=_LATER_ROUND, ylabel="attendance")
+
+
+def _draw_resources(
+    total: Axes, by_cohort: Axes, trace: Trace, stats: Statistics, styles: _Styles
+) -> None:
+    game = stats.game
+    image = total.imshow(trace.attendance.T, "gray_r", aspect="auto", interpolation="nearest")
+    total.figure.colorbar(image, label="attendance", location="top", shrink=0.7)
+    total.set(xlabel=_LATER_ROUND, ylabel="resource")
+    edges, below = np.arange(game.sides + 1) - 0.5, np.zeros(game.sides)
+    for cohort, style in styles.items():
+        above = below + stats.cohort_attendance[cohort]
+        by_cohort.stairs(above, edges, baseline=below, fill=True, **style)
+        below = above
+    if isinstance(game.resources, tuple):
+        by_cohort.stairs(game.resources, edges, baseline=None, linestyle=":", **_CAPACITY)
+    by_cohort.set(xlabel="resource", ylabel="mean attendance")
+    for axis in total.yaxis, by_cohort.xaxis:
+        axis.set_major_locator(MaxNLocator(6, integer=True))
 
 
 def of_sweep(data: "Dataset", measures: Sequence[str], against: str | None) -> Figure:
@@ -86,6 +121,8 @@ def of_sweep(data: "Dataset", measures: Sequence[str], against: str | None) -> F
             axes.set_yscale("log")
         if _spans_decades(x.to_numpy()) and x.median() < x.max() / 4:
             axes.set_xscale("log")
+        elif x.dtype.kind in "iu":
+            axes.xaxis.set_major_locator(MaxNLocator(8, integer=True))
         if name in chance:
             plots.benchmark(axes, chance[name])
     _add_legend(figure)
@@ -149,9 +186,9 @@ def _chance(data: "Dataset") -> Mapping[str, float]:
     by_game = list(map(theory.coin_flip, datasets.games(data)))
     if not by_game:
         return {}
-    levels = {name: [each[name] for each in by_game] for name in by_game[0]}
+    levels = {name: np.hstack([each[name] for each in by_game]) for name in by_game[0]}
     levels["cohort_volatility"] = levels["variance"]
-    return {name: min(x) for name, x in levels.items() if np.ptp(x) <= 0.1 * min(x)}
+    return {name: x.min() for name, x in levels.items() if np.ptp(x) <= 0.1 * x.min()}
 
 
 def _spans_decades(values: np.ndarray[Any, Any]) -> bool:

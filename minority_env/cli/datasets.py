@@ -51,17 +51,24 @@ def games(data: "Dataset") -> list[Game]:
 
 
 def usual_measures(data: "Dataset") -> list[str]:
-    """The order parameter of each payoff in play and the volatility, or else the first result."""
-    usual = dict.fromkeys([*(game.order_parameter for game in games(data)), "volatility"])
+    """Each order parameter in play and the fluctuations, or else the first result."""
+    usual = list(dict.fromkeys(game.order_parameter for game in games(data)))
+    if "utilization" not in data:
+        usual.append("volatility")
+    else:  # with resources, volatility has a value for each
+        usual += ["waste", "utilization"] if (data["utilization"] < 1).any() else ["waste"]
     return [name for name in usual if name in data] or list(map(str, data.data_vars))[:1]
 
 
 def states_per_agent(data: "Dataset") -> "DataArray":
-    """The literature's alpha = 2 ** memory / n, along the axes that change it."""
+    """The literature's alpha, the number of states over n, along the axes that change it."""
     settings = fixed_settings(data) | {axis: data[axis] for axis in grid_axes(data)}
     if "memory" not in settings or not ("n" in settings or cohorts(data)):
         raise ValueError("--against states-per-agent needs a sweep that names its memory and n")
-    alpha = 2.0 ** settings["memory"] / scenario.total(settings)
+    sides = data["resources"] if "resources" in data.dims else data.sizes.get("resource", 2)
+    alpha = (1.0 * sides) ** settings["memory"] / scenario.total(settings)
     if isinstance(alpha, float):
-        raise ValueError("--against states-per-agent needs a sweep over --memory or --n")
+        raise ValueError(
+            "--against states-per-agent needs a sweep over --memory, --n or --resources"
+        )
     return alpha  # type: ignore[no-any-return]

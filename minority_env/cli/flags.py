@@ -18,7 +18,8 @@ GAME_FLAGS: dict[str, tuple[str, str]] = {
     "memory": ("N", "past winners in the state"),
     "capacity": (
         "N",
-        "side 1 wins if at most this many choose it, or a schedule such as [40,50,60] or @FILE (default: n // 2)",
+        "side 1 wins if at most this many choose it, or a schedule such as [40,50,60] or @FILE "
+        "(default: n // 2)",
     ),
     "payoff": ("KIND", ", ".join(PAYOFFS)),
     "history": (
@@ -27,6 +28,12 @@ GAME_FLAGS: dict[str, tuple[str, str]] = {
     ),
     "delay": ("N", "rounds until an action is paid (default: 0)"),
     "state": ("N", "the state of the first round (default: drawn)"),
+    "resources": (
+        "N",
+        "choose among this many, of which the least attended wins, or give their capacities, "
+        "such as [50,30,20] (default: two sides)",
+    ),
+    "abstain": ("BOOL", "add an action that pays nothing"),
 }
 """The metavar and help of each of `GameSettings`. A new setting needs only its line here."""
 
@@ -105,6 +112,8 @@ def scenario_settings(options: argparse.Namespace, others: Sequence[str]) -> dic
             "drop one of the two"
         )
     _settle_mix(options, settings)
+    if isinstance(settings.get("state"), Axis):
+        settings[scenario.STATE_AXIS] = settings.pop("state")
     return settings
 
 
@@ -112,8 +121,8 @@ def _policy_flags(command: str, policies: list[str], arguments: Sequence[str]) -
     """Only the policies in play are loaded, since another might import something slow."""
     kinds: dict[str, Kind] = {}
     for policy in policies:
-        for name, annotation in scenario.policy_settings(policy).items():
-            kind = Kind.of(annotation)
+        for name, parameter in scenario.policy_settings(policy).items():
+            kind = Kind.of(parameter.annotation)
             kinds[name] = kind if kinds.get(name, kind) is kind else Kind.REAL
     names = sorted(kinds.keys() - scenario.RESERVED)
     parser = Parser(prog=f"minority-env {command}", add_help=False)
@@ -129,7 +138,7 @@ def _policy_flags(command: str, policies: list[str], arguments: Sequence[str]) -
 def _cohort(policy: str, words: Sequence[str]) -> Mapping[str, Any]:
     kinds = {"n": Kind.COUNT, "share": Kind.REAL}
     kinds |= {name: Kind.of(hint) for name, (hint, _) in scenario.WRAPPERS.items()}
-    kinds |= {name: Kind.of(hint) for name, hint in scenario.policy_settings(policy).items()}
+    kinds |= {name: Kind.of(x.annotation) for name, x in scenario.policy_settings(policy).items()}
     found: dict[str, Any] = {}
     for word in words:
         name, equals, text = word.partition("=")

@@ -11,16 +11,19 @@ import numpy as np
 
 from minority_env import theory
 from minority_env._averages import mean_and_error
+from minority_env.arrays import Floats
 from minority_env.cli import datasets, scenario
 from minority_env.cli.settling import Measurement, ends
 from minority_env.engine.simulation import Simulation
 from minority_env.game.rules import Game
+from minority_env.game.statistics import Statistics
 
 if TYPE_CHECKING:
     from xarray import DataArray, Dataset
 
 _MOST_ROWS = 200
 _MOST_LISTED = 6
+_MOST_RESOURCES = 12
 _DRIFTING, _WAIT = "The waste is still drifting", "Try a longer --burn-in."
 _FROZEN, _FIXED = "The game has frozen", "the attendance is fixed, or follows from the state alone."
 
@@ -63,24 +66,48 @@ def _cohorts(settings: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 def _headline(game: Game) -> str:
     history = f"{game.history} history" if isinstance(game.history, str) else "scheduled history"
-    parts = f"{game.n:,} agents", f"memory {game.memory}", f"capacity {text(game.capacity)}"
-    delay = [f"delay {game.delay:,}"] if game.delay else []
-    return ", ".join([*parts, f"{game.payoff} payoff", history, *delay])
+    parts = [
+        f"{game.n:,} agents",
+        f"memory {game.memory}",
+        f"capacity {text(game.capacity)}"
+        if game.resources is None
+        else f"{game.sides:,} resources",
+        "may abstain" if game.abstain else "",
+        f"{game.payoff} payoff",
+        history,
+        f"delay {game.delay:,}" if game.delay else "",
+    ]
+    return ", ".join(filter(None, parts))
+
+
+def per_cohort(measure: Floats) -> Floats:
+    """A measure of the cohorts, averaged over the resources if there are any."""
+    means: Floats = measure.reshape(len(measure), -1).mean(axis=1)
+    return means
 
 
 def run_as_text(sim: Simulation, measured: Measurement, settings: Mapping[str, Any]) -> str:
     stats, game, chance = measured.stats, sim.game, theory.coin_flip(sim.game)
+    names = (
+        game.order_parameter,
+        "waste",
+        "utilization",
+        "volatility",
+        "variance",
+        "mean_attendance",
+    )
     overall = [
         (name.replace("_", " "), getattr(stats, name), chance[name])
-        for name in (game.order_parameter, "waste", "volatility", "variance", "mean_attendance")
+        for name in names
+        if stats.DIMENSIONS.get(name) == ()
     ]
     cohorts = [
         (cohort["policy"], cohort["n"], *measures, _pairs(cohort["settings"]))
         for cohort, *measures in zip(
             _cohorts(settings),
-            stats.cohort_volatility,
+            per_cohort(stats.cohort_volatility),
             stats.cohort_reward,
-            stats.cohort_attendance,
+            per_cohort(stats.cohort_attendance) * (1 if game.resources is None else game.sides),
             strict=True,
         )
     ]
@@ -91,10 +118,27 @@ def run_as_text(sim: Simulation, measured: Measurement, settings: Mapping[str, A
             f"{stats.rounds:,} rounds measured after {settings['burn_in']:,} of burn-in, "
             f"seed {sim.seed}",
             _table([("", "this game", "coin flipping"), *overall], "<>>"),
+            *([] if game.resources is None else [_resources(stats)]),
             _table([heads, *cohorts], "<>>>><"),
             *_run_warnings(measured),
         ]
     )
+
+
+def _resources(stats: Statistics) -> str:
+    game, visits = stats.game, stats.state_probability
+    columns: dict[str, Any] = {"resource": range(game.sides)}
+    if isinstance(game.resources, tuple):
+        columns["capacity"] = game.resources
+    columns["attendance"], columns["variance"] = stats.mean_attendance, stats.variance
+    columns["wins"] = visits[visits > 0] @ stats.win_probability[visits > 0]
+    rows = itertools.islice(zip(*columns.values(), strict=True), _MOST_RESOURCES)
+    lines = [_table([list(columns), *rows], "<" + ">" * (len(columns) - 1))]
+    if game.sides > _MOST_RESOURCES:
+        lines.append(f"... and {game.sides - _MOST_RESOURCES:,} more: --json prints all")
+    if game.abstain:
+        lines.append(f"{text(game.n - np.sum(stats.mean_attendance))} agents abstain on average")
+    return "\n".join(lines)
 
 
 def _run_warnings(measured: Measurement) -> Iterator[str]:

@@ -19,14 +19,15 @@ def add_flags(parser: ArgumentParser) -> None:
     add(
         "--measure",
         metavar="NAME,...",
-        help="what to tabulate and plot (default: the payoff's order parameter, and volatility)",
+        help="what to tabulate and plot (default: the payoff's order parameter, and volatility, "
+        "or with resources waste)",
     )
     add(
         "--against",
         type=lambda name: name.replace("-", "_"),
         metavar="AXIS",
         help="the plot's horizontal axis, or states-per-agent for the literature's "
-        "alpha = 2^memory / n (default: the longest axis)",
+        "alpha = states / n (default: the longest axis)",
     )
     add("--plot", type=path, metavar="FILE", help="draw means with error bands: .png, .pdf, .svg")
     add("--output", type=path, metavar="FILE", help="write every run's results: .csv or .nc")
@@ -42,8 +43,10 @@ def check(options: Namespace, measures: Collection[str], axes: Collection[str]) 
             "for 2^memory / n, use --against states-per-agent"
         )
     if options.against == STATES_PER_AGENT and STATES_PER_AGENT not in axes:
-        if not any(axis in ("memory", "n") or axis.endswith("_n") for axis in axes):
-            raise ValueError("--against states-per-agent needs a sweep over --memory or --n")
+        if not any(axis in ("memory", "n", "resources") or axis.endswith("_n") for axis in axes):
+            raise ValueError(
+                "--against states-per-agent needs a sweep over --memory, --n or --resources"
+            )
     elif options.against is not None:
         checks.one_of("--against", options.against, axes)
     files.check_writable(options.plot, files.PICTURES, options.store)

@@ -20,7 +20,6 @@ from minority_env.engine.simulation import Simulation
 from minority_env.game.policy import Policy
 from minority_env.game.rules import GameSettings
 from minority_env.game.schedule import Schedule
-from minority_env.game.statistics import Statistics
 from minority_env.registry import policy_class
 
 PAPERS_COHORTS = "classical", "q-learning"
@@ -29,7 +28,8 @@ SIZES = "n", "share"
 GAME_SETTINGS: Mapping[str, Any] = GameSettings.__annotations__
 RESERVED = frozenset({"cohorts", "n", "f_c", "burn_in", "rounds", *GAME_SETTINGS})
 """Settings of the game and the run. A policy's setting of the same name needs its label."""
-MEASURES = frozenset({*Statistics.DIMENSIONS, "drifting", "frozen"})
+STATE_AXIS = "first_state"
+"""The setting `state` when it is swept, since some measures have an axis called state."""
 
 WRAPPERS: Mapping[str, tuple[type, Callable[[Policy, Any], Policy]]] = {
     "memory": (int, minority_agents.WithMemory),
@@ -48,10 +48,10 @@ _policy_class = functools.cache(policy_class)  # reading entry points takes long
 
 
 @functools.cache
-def policy_settings(policy: str) -> Mapping[str, Any]:
-    """The settings of a registered policy, other than its size, with their annotations."""
+def policy_settings(policy: str) -> Mapping[str, inspect.Parameter]:
+    """The settings of a registered policy, other than its size."""
     parameters = inspect.signature(_policy_class(policy)).parameters
-    return {name: parameter.annotation for name, parameter in parameters.items() if name != "n"}
+    return {name: parameter for name, parameter in parameters.items() if name != "n"}
 
 
 def labels(cohorts: Sequence[str]) -> list[str]:
@@ -137,6 +137,8 @@ def _cohort(name: str, label: str, size: int, settings: Mapping[str, Any]) -> Co
 def game_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
     """The keywords of `Game`. An array stands for a `Schedule`, where the setting takes one."""
     game = {name: settings[name] for name in GAME_SETTINGS if name in settings}
+    if STATE_AXIS in settings:
+        game["state"] = settings[STATE_AXIS]
     for name, value in game.items():
         if isinstance(value, list | np.ndarray) and Schedule in get_args(GAME_SETTINGS[name]):
             game[name] = Schedule(value)
@@ -151,6 +153,9 @@ def simulation(seed: int, settings: Mapping[str, Any]) -> Simulation:
     return Simulation(population, seed=seed, **game_settings(settings))
 
 
-def play(*, seed: int, **settings: Any) -> settling.Measurement:
-    """The experiment that `minority-env sweep` sweeps."""
-    return settling.measure(simulation(seed, settings), settings["burn_in"], settings["rounds"])
+def play(*, seed: int, **settings: Any) -> dict[str, Any]:
+    """The experiment that `minority-env sweep` sweeps. Arrays come with the names of their axes."""
+    sim = simulation(seed, settings)
+    measures = settling.measure(sim, settings["burn_in"], settings["rounds"]).as_dict()
+    arrays = {name: axes for name, axes in settling.dimensions(sim.game).items() if axes}
+    return measures | {name: (axes, measures[name]) for name, axes in arrays.items()}

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from minority_env.engine.simulation import Simulation
+from minority_env.game.resource_statistics import ResourceStatistics
+from minority_env.game.rules import Game
 from minority_env.game.statistics import Statistics
 
 WINDOWS = 32
@@ -45,7 +47,7 @@ class Measurement(NamedTuple):
     def frozen(self) -> float:
         """1 if the state alone fixed the attendance, 0 if not, and NaN if too few rounds tell."""
         stats = self.stats
-        if stats.variance == 0 and stats.rounds >= SHORTEST_WINDOW:
+        if not np.any(stats.variance) and stats.rounds >= SHORTEST_WINDOW:
             return 1.0
         if math.isnan(stats.predictability):
             return math.nan
@@ -53,6 +55,12 @@ class Measurement(NamedTuple):
 
     def as_dict(self) -> dict[str, object]:
         return self.stats.as_dict() | {"drifting": self.drifting, "frozen": self.frozen}
+
+
+def dimensions(game: Game) -> dict[str, tuple[str, ...]]:
+    """What a `Measurement` of this game holds, with the names of each measure's axes."""
+    kind = Statistics if game.resources is None else ResourceStatistics
+    return kind.DIMENSIONS | {"drifting": (), "frozen": ()}
 
 
 def ends(values: NDArray[np.float64]) -> tuple[float, float]:

@@ -1,6 +1,7 @@
-"""The benchmark: what a game's measures are when every agent flips a coin."""
+"""The benchmark: what a game's measures are when every agent chooses at random."""
 
 import math
+from typing import Any
 
 import numpy as np
 from scipy.special import betainc
@@ -8,19 +9,22 @@ from scipy.special import betainc
 from minority_env.game.rules import Game
 
 
-def coin_flip(game: Game) -> dict[str, float]:
-    """The expected measures, by their names in `Statistics`. The attendance is binomial.
+def coin_flip(game: Game) -> dict[str, Any]:
+    """The expected measures when every action is equally likely, so that attendance is binomial.
 
-    A predictability is NaN where it has no closed form: if the capacity moves, since the state then
-    hints at it, and if a function decides who wins.
+    They have the names and shapes that they have in the game's `Statistics`. A predictability is
+    NaN where it has no closed form: if the capacity moves, since the state then hints at it, if a
+    function decides who wins, or if the resources' capacities differ.
     """
-    if game.resources is not None:
-        raise ValueError("the coin-flip benchmark is for games with two sides and no abstaining")
+    return _two_sides(game) if game.resources is None else _resources(game)
+
+
+def _two_sides(game: Game) -> dict[str, Any]:
     n, excess = game.n, game.n / 2 - game.capacities
     bias = float(np.mean((excess - 0.5) ** 2)) / n
     fixed = np.ptp(excess) == 0
-    capacity = game.capacity_at(0)
-    edge = 2 * float(betainc(n - capacity, capacity + 1, 0.5)) - 1 if bias else 0.0
+    most = n // 2 if game.payoff == "share" else game.capacity_at(0)  # with which side 1 wins
+    edge = 0.0 if 2 * most + 1 == n else 2 * float(betainc(n - most, most + 1, 0.5)) - 1
     return {
         "winner_predictability": edge**2 if fixed and isinstance(game.payoff, str) else math.nan,
         "predictability": bias if fixed else math.nan,
@@ -28,4 +32,26 @@ def coin_flip(game: Game) -> dict[str, float]:
         "volatility": 0.25 + float(np.mean(excess**2)) / n,
         "variance": 0.25,
         "mean_attendance": n / 2,
+    }
+
+
+def _resources(game: Game) -> dict[str, Any]:
+    n, chance = game.n, np.full(game.sides, 1 / game.actions)
+    variance = chance * (1 - chance)
+    if isinstance(game.resources, tuple):
+        excess = n * chance - game.resources
+        bias = float(np.sum((excess - 0.5) ** 2)) / (2 * n)
+        waste, volatility = variance.sum() / 2 + bias, variance + excess**2 / n
+    else:  # the target is an equal share of those who play
+        bias, volatility = 0.0, chance * (1 - 1 / game.sides)
+        waste = volatility.sum() / 2
+    alike = np.ptp(game.resources or 0) == 0 and isinstance(game.payoff, str)
+    return {
+        "winner_predictability": 0.0 if alike else math.nan,
+        "predictability": bias,
+        "waste": float(waste),
+        "volatility": volatility,
+        "variance": variance,
+        "mean_attendance": n * chance,
+        "utilization": 1 - (1 - 1 / game.actions) ** n,
     }

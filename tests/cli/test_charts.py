@@ -11,6 +11,7 @@ SHORT = "--burn-in 50 --rounds 200 --quiet --plot p.png"
     "line",
     [
         "run",
+        "run --cohort coin-flip 60 --cohort coin-flip 40 --resources [50,30,20]",
         "sweep --f-c 0:1:0.5 --memory 2,3 --runs 2 --measure waste,cohort_reward",
         "sweep --f-c 0:1:0.5 --runs 2 --measure waste,cohort_reward,state_probability",
     ],

@@ -70,6 +70,12 @@ def test_the_default_is_the_papers_setting():
             {"capacity": mg.Schedule([3, 5, 6]), "history": mg.Schedule([0, 7, 1, 1])},
         ),
         (
+            "--cohort coin-flip 10 --resources 4 --payoff share --abstain",
+            [CoinFlip(10)],
+            {"resources": 4, "payoff": "share", "abstain": True},
+        ),
+        ("--cohort coin-flip 10 --resources [5,3,2]", [CoinFlip(10)], {"resources": [5, 3, 2]}),
+        (
             "--cohort classical 6 memory=5 payoff=majority --cohort classical 2 frozen "
             "--cohort q-learning 3 state=attendance frozen=false",
             [
@@ -211,6 +217,9 @@ def test_a_plug_in_gets_flags_and_its_errors_get_one_line(command, monkeypatch):
         ("--capacity [1.5]", "whole numbers"),
         ("--capacity 40,50", "for a schedule"),
         ("--history [8]", "state"),
+        ("--resources 50,30,20", "capacities"),
+        ("--resources 3 --capacity 5", "leave it out"),
+        ("--resources 1000", "memory of at most 2"),
         ("--delay -1", "delay must be"),
         ("--plot game.txt", "must end in .png"),
         ("--plot nowhere/game.png", "cannot write nowhere/game.png"),

@@ -2,12 +2,14 @@
 
 Every setting of the cohorts' policies is a flag too, and goes to each cohort that has it:
 --alpha 0.2, --epsilon 0.05, --strategies 3, --inverse-temperature 10 and so on.
+`minority-env policies` lists them.
 
 examples:
   minority-env run --f-c 0.3 --epsilon 0.02 --plot run.png
   minority-env run --cohort classical 100 --capacity 60 --memory 4
   minority-env run --cohort q-learning 50 alpha=0.5 --cohort coin-flip 51 --json
   minority-env run --cohort classical 75 --cohort classical 26 payoff=majority --payoff linear
+  minority-env run --cohort classical --resources 3
 """
 
 import secrets
@@ -30,7 +32,7 @@ def carry_out(options: Namespace) -> None:
     for name in axes_of(settings):
         raise ValueError(
             f"run takes one value for {name}: use `minority-env sweep` to try several, "
-            "or [brackets] for a schedule or a value for each agent"
+            "or [brackets] for a schedule, capacities or a value for each agent"
         )
     files.check_writable(options.plot, files.PICTURES)
     seed = secrets.randbits(32) if options.seed is None else options.seed

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from minority_env import sweeps
-from minority_env.cli import flags, results, scenario
+from minority_env.cli import flags, results, scenario, settling
 from minority_env.cli.values import axes_of, path, single
 from minority_env.sweeps.grid import Grid
 
@@ -44,8 +44,7 @@ def carry_out(options: Namespace) -> None:
     if not (options.plot or options.output or options.store):
         names = itertools.chain(["sweep.png"], (f"sweep-{n}.png" for n in itertools.count(2)))
         options.plot = next(name for name in map(Path, names) if not name.exists())
-    results.check(options, scenario.MEASURES - grid.axes.keys(), grid.axes)
-    _check_points(grid, fixed)
+    results.check(options, _measures(grid, fixed) - grid.axes.keys(), grid.axes)
     with _cluster(options.scheduler) as client:
         try:
             data = sweeps.sweep(
@@ -68,11 +67,19 @@ def carry_out(options: Namespace) -> None:
     results.present(data, options)
 
 
-def _check_points(grid: Grid, fixed: Mapping[str, Any]) -> None:
-    """Set up the game at every point, or on a large grid at both its ends and a sample."""
+def _measures(grid: Grid, fixed: Mapping[str, Any]) -> set[str]:
+    """Check the game at every point, or on a large grid at both its ends and a sample."""
     sample = random.Random(0).sample(range(grid.points), min(grid.points, _POINTS_CHECKED))
-    for point in dict.fromkeys([0, grid.points - 1, *sample]):
-        scenario.simulation(0, {**fixed, **grid.run(point, 0).point})
+    first, *others = (
+        settling.dimensions(scenario.simulation(0, {**fixed, **grid.run(point, 0).point}).game)
+        for point in dict.fromkeys([0, grid.points - 1, *sample])
+    )
+    if any(other != first for other in others):
+        raise ValueError(
+            "the measures of two sides lack the axis for resources, so one sweep cannot hold both "
+            "kinds of game: play the two sides as --resources 2"
+        )
+    return set(first)
 
 
 def _cluster(address: str | None) -> AbstractContextManager[Any]:
