@@ -6,9 +6,6 @@ from pathlib import Path
 
 import pytest
 
-import minority_agents
-import minority_env
-
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -36,20 +33,11 @@ def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         linked = page.parent / target if target else page
         assert linked.exists(), target
-        if anchor:
+        if anchor and linked.name != "api.md":  # whose headings only the built site has
             headings = re.findall(r"(?m)^#+ (.*)", linked.read_text("utf-8").lower())
             assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
 
 
-def test_the_readme_lists_every_page_and_the_test_command_that_ci_runs():
-    readme = (ROOT / "README.md").read_text("utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
-    (command,) = re.findall(r"(?m)^python3 .*pytest.*$", readme)
+def test_the_readme_has_the_test_command_that_ci_runs():
+    (command,) = re.findall(r"(?m)^python3 .*pytest.*$", (ROOT / "README.md").read_text("utf-8"))
     assert command in (ROOT / ".ci/run").read_text()
-
-
-def test_the_api_page_names_everything_public():
-    page = (ROOT / "docs/api.md").read_text("utf-8")
-    modules = minority_env, minority_agents, minority_env.analysis, minority_env.theory
-    names = [name for module in modules for name in module.__all__]
-    assert [name for name in names if not re.search(rf"`[\w.]*\b{name}\b", page)] == []

@@ -1,0 +1,57 @@
+# `mkdocs serve` shows the manual, and `mkdocs build --strict` checks it. Every page needs a line
+# under `nav`.
+site_name: minority-env
+site_description: The Minority Game as a PettingZoo and Gymnasium environment, and as a fast simulator
+
+nav:
+  - Start: index.md
+  - Guide:
+      - The game: game.md
+      - Writing a policy: policies.md
+      - Environments: environments.md
+      - Training: training.md
+      - Sweeps and clusters: sweeps.md
+      - The command line: command-line.md
+  - Results:
+      - Dual policies: dual-policy.md
+      - Diversity: diversity.md
+      - Standard variants: variants.md
+  - Reference:
+      - API: api.md
+      - Performance: performance.md
+      - Architecture: architecture.md
+
+theme:
+  name: material
+  font: false
+  features: [content.code.copy, navigation.footer, navigation.sections, toc.follow]
+
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc: { permalink: true, toc_depth: 3 }
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [., agents]
+          options:
+            filters: ["!^_"]
+            members_order: source
+            merge_init_into_class: true
+            separate_signature: true
+            show_if_no_docstring: true
+            show_root_heading: true
+            show_source: false
+            show_symbol_type_heading: true
+            docstring_section_style: list
+
+watch: [minority_env, agents]
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
