@@ -4,9 +4,10 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from minority_env import checks, lanes
+from minority_env import benchmark, checks, lanes
 from minority_env._jit.compilation import compiled
 from minority_env._jit.diagnostics import CompilationError
+from minority_env.benchmark import Scenario, evaluate
 from minority_env.engine.attractor import Attractor, find_attractor
 from minority_env.engine.simulation import Simulation
 from minority_env.engine.trace import Trace
@@ -35,6 +36,7 @@ __all__ = [
     "Policy",
     "ResourceOutcome",
     "ResourceStatistics",
+    "Scenario",
     "Schedule",
     "Simulation",
     "Statistics",
@@ -42,10 +44,12 @@ __all__ = [
     "SweepInterrupted",
     "Trace",
     "Wrapper",
+    "benchmark",
     "checks",
     "cohorts",
     "compiled",
     "env",
+    "evaluate",
     "find_attractor",
     "lanes",
     "load_sweep",

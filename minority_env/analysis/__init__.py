@@ -19,6 +19,7 @@ from minority_env.analysis.decomposition import (
     weighted_deviations,
 )
 from minority_env.analysis.ensembles import Transition, binder_cumulant, density, transition_point
+from minority_env.analysis.outcomes import agent_wins, gini, regret
 from minority_env.analysis.scores import frozen_ratio, growth_rates, score_history, switch_counts
 from minority_env.analysis.streams import traces
 from minority_env.analysis.synchrony import synchronization, synergy_clusters
@@ -28,6 +29,7 @@ __all__ = [
     "ClusterVolatility",
     "Transition",
     "agent_rewards",
+    "agent_wins",
     "binder_cumulant",
     "cluster_balance",
     "cluster_means",
@@ -37,9 +39,11 @@ __all__ = [
     "density",
     "frozen_fraction",
     "frozen_ratio",
+    "gini",
     "growth_rates",
     "implied_correlation",
     "momentum",
+    "regret",
     "score_history",
     "switch_counts",
     "synchronization",

@@ -187,14 +187,18 @@ class Match:
 
     @contextmanager
     def standing_in(self, policy: Policy) -> Iterator[None]:
-        """Let `policy` play the controlled seats, as it would as a simulation's first cohort."""
-        rng = _stream(self.seed, len(self.policies) + 1)
+        """Let `policy` play the first cohort's seats, which are the controlled ones if any are.
+
+        It draws as it would as the first cohort of a simulation.
+        """
+        rng = _stream(self.seed, len(self._places))
         callbacks = self._callbacks_of(0, policy, _spawn(policy, self.game, rng), rng)
+        seated = self._board.cohorts[0, : board.SIZE].copy()
         self._board.cohorts[0, : board.SIZE] = callbacks.addresses
         try:
             yield
         finally:
-            self._board.cohorts[0, : board.SIZE] = 0
+            self._board.cohorts[0, : board.SIZE] = seated
 
     def __getstate__(self) -> dict[str, Any]:
         if self._lock.locked():

@@ -1,0 +1,91 @@
+"""Scores a policy in scenarios."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from minority_env import analysis
+from minority_env.analysis.outcomes import paid_rounds
+from minority_env.benchmark.scenarios import Scenario, find_scenario, scenario_names
+from minority_env.game.policy import Policy
+from minority_env.sweeps import sweep
+
+if TYPE_CHECKING:
+    import xarray
+
+MEASURES = "reward", "waste", "regret", "gini"
+
+Scenarios: TypeAlias = str | Scenario | Iterable[str | Scenario]
+
+
+def evaluate(
+    policy: Policy,
+    scenarios: Scenarios | None = None,
+    runs: int = 20,
+    seed: int = 0,
+    **options: Any,
+) -> "xarray.Dataset":
+    """Score `policy` in each scenario, resized to its seats, against `runs` different crowds.
+
+    A crowd follows from `seed`, the scenario's name and the run's number alone. So policies meet
+    the same crowds, and the difference of two results is a paired comparison.
+
+    Args:
+        policy: Of any size. Its agents are spawned anew for each run, and may learn as they play.
+        scenarios: Names or `Scenario` objects. By default all the released ones that the policy
+            can play: one that knows only two sides is spared those with resources.
+        **options: `store`, `executor`, `workers`, `replays` and `progress`, as for `sweep`.
+
+    Returns:
+        Over (`scenario`, `run`): the mean `reward` a round and the mean `regret` of the policy's
+        agents, and the whole game's `waste` and `gini` coefficient of wins. All follow the game's
+        payoff, even if the policy learns from another.
+    """
+    if not isinstance(policy, Policy):
+        raise TypeError(f"evaluate takes one policy, such as QLearning(1), not {policy!r:.80}")
+    chosen = _playable(policy) if scenarios is None else _checked(scenarios, policy)
+    grid = {"scenario": {each.name: each for each in chosen}}
+    return sweep(score, grid, runs=runs, seed=seed, settings={"policy": policy}, **options)
+
+
+def _refusal(policy: Policy, scenario: Scenario) -> str | None:
+    try:
+        scenario.seated(policy, 0)
+    except ValueError as error:
+        return str(error)
+    return None
+
+
+def _playable(policy: Policy) -> list[Scenario]:
+    released = list(map(find_scenario, scenario_names()))
+    if playable := [each for each in released if _refusal(policy, each) is None]:
+        return playable
+    raise ValueError(f"the policy can play no released scenario: {_refusal(policy, released[0])}")
+
+
+def _checked(scenarios: Scenarios, policy: Policy) -> list[Scenario]:
+    if isinstance(scenarios, str) or not isinstance(scenarios, Iterable):
+        scenarios = [scenarios]
+    chosen = list(map(find_scenario, scenarios))
+    names = [each.name for each in chosen]
+    if not names or len(set(names)) < len(names):
+        raise ValueError(f"evaluate needs at least one scenario, each once, not {names}")
+    for each in chosen:
+        if each.name in scenario_names() and each != find_scenario(each.name):
+            raise ValueError(f"{each.name} is the name of a released scenario: give yours another")
+        if (reason := _refusal(policy, each)) is not None:
+            raise ValueError(f"the policy cannot play the scenario {each.name}: {reason}")
+    return chosen
+
+
+def score(*, scenario: Scenario, seed: int, policy: Policy) -> dict[str, float]:
+    """One run."""
+    simulation = scenario.simulation(policy, seed)
+    game, seats = simulation.game, simulation.seats[0]
+    simulation.match.clear_statistics()
+    trace = simulation.record(scenario.rounds)
+    return {
+        "reward": float(analysis.agent_rewards(paid_rounds(trace, game))[seats].mean()),
+        "waste": simulation.match.statistics().waste,
+        "regret": float(analysis.regret(trace, game, seats).mean()),
+        "gini": analysis.gini(analysis.agent_wins(trace, game)),
+    }
