@@ -1,5 +1,6 @@
 """Arrays of blocks of 64 numbers. Compiled, a block is one value, held in SIMD registers."""
 
+import ctypes
 import functools
 import math
 from collections.abc import Callable
@@ -33,17 +34,22 @@ class Blocks(np.ndarray[Any, np.dtype[Any]]):
         return _realigned(self)
 
 
+def data_address(array: NDArray[Any]) -> int:
+    """`array.ctypes.data`, several times sooner: it is the first field of a `PyArrayObject`."""
+    return ctypes.c_ssize_t.from_address(id(array) + object.__basicsize__).value
+
+
 def zeros(shape: tuple[int, ...], dtype: np.typing.DTypeLike) -> Blocks:
     """Zeros of `shape` blocks. None straddles a cache line, which would halve the speed."""
     if np.dtype(dtype) not in _NUMBERS:
         raise TypeError(f"blocks hold float64 or signed integers, not {np.dtype(dtype)}")
     spare = np.zeros(math.prod(shape) * LANES * np.dtype(dtype).itemsize + 63, np.uint8)
-    return Blocks((*shape, LANES), dtype, spare, -spare.ctypes.data % 64)
+    return Blocks((*shape, LANES), dtype, spare, -data_address(spare) % 64)
 
 
-def is_block_array(array: NDArray[Any]) -> bool:
+def holds_blocks(shape: tuple[int, ...], dtype: np.dtype[Any]) -> bool:
     """Whether a view of `Blocks` still has their shape and type of number."""
-    return array.shape[-1:] == (LANES,) and array.dtype in _NUMBERS
+    return shape[-1:] == (LANES,) and dtype in _NUMBERS
 
 
 def _realigned(values: NDArray[Any]) -> Blocks:

@@ -18,10 +18,9 @@ from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.np.arrayobj import populate_array
 from numba.np.numpy_support import from_dtype
-from numpy.typing import NDArray
 
 from minority_env._jit import generators
-from minority_env._jit.blocks import Blocks, BlockType, is_block_array
+from minority_env._jit.blocks import Blocks, BlockType, data_address, holds_blocks
 
 Layout: TypeAlias = Any
 """What a value's numba type depends on. It is hashable, and far quicker to find than the type."""
@@ -56,52 +55,66 @@ class Handle:
     def __init__(self, value: Any) -> None:
         words: list[int] = []
         self.value = value
-        arrays: list[NDArray[Any]] = []
-        self.layout = _describe(value, words, arrays)
-        self._pins = [_pin(array) for array in arrays]
+        self._pins: list[object] = []
+        self.layout = _describe(value, words, self._pins)
         self._words = np.array(words, np.int64)
-        self.address: int = self._words.ctypes.data
+        self.address = data_address(self._words)
+
+    def replace_first(self, field: Any) -> bool:
+        """Put `field` in place of the first of a tuple's, unless it has another layout."""
+        words: list[int] = []
+        pins: list[object] = []
+        if _describe(field, words, pins) != self.layout.fields[0]:
+            return False
+        self._words[: len(words)], self._pins[: len(pins)] = words, pins
+        self.value = field, *self.value[1:]
+        return True
 
 
-_array_layout = functools.cache(ArrayLayout)
 _NUMERIC = "?fdFD" + np.typecodes["AllInteger"]
 _BOOLEANS = bool, np.bool_
 _INTEGERS = int, np.integer, np.bool_
 _LONGEST_TUPLE = 32  # compiling takes time that grows as the square of a tuple's length
 
 
-def _pin(array: NDArray[Any]) -> object:
-    """NumPy moves no array that has a weak reference, even when told to skip its checks."""
-    while isinstance(array.base, np.ndarray):
-        array = array.base
-    return array, weakref.ref(array)
+@functools.lru_cache(maxsize=1024)
+def _array_facts(
+    dtype: np.dtype[Any], shape: tuple[int, ...], strides: tuple[int, ...], *flags: bool
+) -> tuple[ArrayLayout, tuple[int, ...]]:
+    """An array's layout, and the words that follow its address."""
+    if dtype.char not in _NUMERIC or not dtype.isnative:
+        raise TypeError(f"A field holds a value of type array of {dtype}.")
+    contiguous, writeable, blocks = flags
+    if blocks := blocks and contiguous and holds_blocks(shape, dtype):
+        shape, strides = shape[:-1], strides[:-1]
+    return ArrayLayout(dtype, len(shape), contiguous, writeable, blocks), shape + strides
 
 
 def _is_sequence(value: tuple[Any, ...]) -> bool:
     """Whether a tuple is a run of numbers, such as one for each agent, and not a record."""
-    if hasattr(value, "_fields") or (type(value) is tuple and len(value) <= _LONGEST_TUPLE):
+    if type(value) is tuple and len(value) <= _LONGEST_TUPLE:
         return False
     return all(issubclass(kind, (*_INTEGERS, float, np.floating)) for kind in set(map(type, value)))
 
 
-def _describe(value: Any, words: list[int], arrays: list[NDArray[Any]]) -> Layout:
-    """Append the words that describe `value` and the arrays that they point at. Give its layout."""
-    if isinstance(value, np.ndarray) and value.dtype.char in _NUMERIC and value.dtype.isnative:
-        flags = value.flags
-        blocks = isinstance(value, Blocks) and flags.c_contiguous and is_block_array(value)
-        arrays.append(value)
-        words.append(value.ctypes.data)
-        words += value.shape[:-1] + value.strides[:-1] if blocks else value.shape + value.strides
-        return _array_layout(
-            value.dtype, value.ndim - blocks, flags.c_contiguous, flags.writeable, blocks
-        )
+def _describe(value: Any, words: list[int], pins: list[object]) -> Layout:
+    """Append the words that describe `value`, and what keeps those true. Give its layout."""
+    if isinstance(value, np.ndarray):
+        flags = value.flags.c_contiguous, value.flags.writeable, isinstance(value, Blocks)
+        layout, rest = _array_facts(value.dtype, value.shape, value.strides, *flags)
+        words += data_address(value), *rest
+        while isinstance(value.base, np.ndarray):
+            value = value.base
+        # NumPy moves no array that has a weak reference, even when told to skip its checks.
+        pins += value, weakref.ref(value)
+        return layout
     if isinstance(value, tuple):
-        if _is_sequence(value):
+        cls = type(value) if hasattr(value, "_fields") else tuple
+        if cls is tuple and _is_sequence(value):
             numbers = np.array(value)
             numbers.flags.writeable = False
-            return _describe(numbers, words, arrays)
-        cls = type(value) if hasattr(value, "_fields") else tuple
-        return TupleLayout(cls, tuple([_describe(field, words, arrays) for field in value]))
+            return _describe(numbers, words, pins)
+        return TupleLayout(cls, tuple([_describe(field, words, pins) for field in value]))
     if isinstance(value, Constant):
         return value
     if isinstance(value, _INTEGERS):
@@ -120,8 +133,7 @@ def _describe(value: Any, words: list[int], arrays: list[NDArray[Any]]) -> Layou
         return None
     if isinstance(value, FunctionType) or extending.is_jitted(value):
         return FunctionLayout(value)
-    kind = f"array of {value.dtype}" if isinstance(value, np.ndarray) else type(value).__name__
-    raise TypeError(f"A field holds a value of type {kind}.")
+    raise TypeError(f"A field holds a value of type {type(value).__name__}.")
 
 
 def writable(value: Any) -> Any:

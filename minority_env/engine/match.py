@@ -65,10 +65,13 @@ def seed_sequence(seed: Seed) -> np.random.SeedSequence:
     return np.random.SeedSequence(None if seed is None else checks.whole("seed", seed))
 
 
-def _stream(seed: np.random.SeedSequence, index: int) -> np.random.Generator:
+def _bits(seed: np.random.SeedSequence, index: int) -> np.random.SFC64:
     # Not `seed.spawn`, which changes `seed`, so that using it again would give another game.
-    child = np.random.SeedSequence(seed.entropy, spawn_key=(*seed.spawn_key, index))
-    return np.random.Generator(np.random.SFC64(child))
+    return np.random.SFC64(np.random.SeedSequence(seed.entropy, spawn_key=(*seed.spawn_key, index)))
+
+
+def _stream(seed: np.random.SeedSequence, index: int) -> np.random.Generator:
+    return np.random.Generator(_bits(seed, index))
 
 
 def _kind(game: Game) -> type[TwoSided | Resources]:
@@ -132,6 +135,31 @@ class Match:
             self._lay_out(sizes)
         self.restart()
         self._connect()
+
+    @staticmethod
+    def reseed(matches: Sequence["Match"], seeds: Sequence[Seed]) -> None:
+        """Turn matches of the same policies into those that `seeds` make, on the same boards.
+
+        Each stage is done for all before the next, which keeps Python's code in the cache.
+        """
+        for match, seed in zip(matches, seeds, strict=True):
+            match.seed = seed_sequence(seed)
+            for index, rng in enumerate([match.rng, *reversed(match._streams)]):
+                rng.bit_generator.state = _bits(match.seed, index).state
+        spawned = [
+            [_spawn(policy, game, match._streams[index]) for match in matches]
+            for index, (policy, game) in enumerate(
+                zip(matches[0].policies, matches[0].own_games, strict=True)
+            )
+        ]
+        for match, *cohorts in zip(matches, *spawned, strict=True):
+            match.cohorts = tuple(cohorts)
+            seated = [
+                each for each, policy in zip(cohorts, match.policies, strict=True) if policy.n
+            ]
+            if not all(map(Callbacks.take_over, match._callbacks, seated)):
+                match._seat_cohorts()
+            match.restart()
 
     def _lay_out(self, sizes: list[int]) -> None:
         """Give each cohort its place in a round's row."""

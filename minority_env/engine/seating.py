@@ -79,6 +79,10 @@ class Callbacks(NamedTuple):
     editable: bool = False
     """Whether it is a user's compiled code, which must be seated again to follow their edits."""
 
+    def take_over(self, cohort: Cohort) -> bool:
+        """Play `cohort` from now on, if that is compiled alike."""
+        return isinstance(self.keeper, Handle) and self.keeper.replace_first(cohort)
+
 
 def seat(name: str, player: Player) -> Callbacks:
     watches = hasattr(player.cohort, "after_round")

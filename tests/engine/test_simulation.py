@@ -14,6 +14,7 @@ import minority_env as mg
 from learners import Leaner, Plays, leaners
 from minority_agents import Classical, CoinFlip, DiverseBias, QLearning, mixed_population
 from minority_env.engine import interrupts
+from minority_env.engine.match import Match
 
 POPULATION = [Classical(70), QLearning(65), DiverseBias(9, draws=7), CoinFlip(3)]
 
@@ -176,3 +177,14 @@ def test_a_copy_keeps_the_pay_that_is_due_and_its_place_in_a_schedule():
 def test_progress_survives_a_missing_standard_error(monkeypatch):
     monkeypatch.setattr("sys.stderr", None)
     assert mg.Simulation(POPULATION).run(10, progress=True).rounds == 10
+
+
+@pytest.mark.parametrize("extra", [CoinFlip(2), leaners(2, Leaner)], ids=["compiled", "python"])
+def test_a_reseeded_match_is_the_one_that_its_seed_makes(extra):
+    settings = {"history": "random", "delay": 2}
+    sim = mg.Simulation([Classical(0), *POPULATION, extra], seed=0, **settings)
+    sim.run(77)
+    former, values = sim.cohorts[2], sim.cohorts[2].q_values
+    Match.reseed([sim.match], [1])
+    assert_same_future(sim, mg.Simulation(sim.policies, seed=1, **settings))
+    assert np.array_equal(former.q_values, values)
