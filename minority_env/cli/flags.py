@@ -103,7 +103,7 @@ def scenario_settings(options: argparse.Namespace, others: Sequence[str]) -> dic
     settings |= {"cohorts": policies} | shared
     reached: set[str] = set()
     for label, (policy, *words) in zip(scenario.labels(policies), cohorts, strict=True):
-        own = _cohort(policy, words)
+        own = cohort_settings(policy, words)
         reached |= scenario.policy_settings(policy).keys() - own
         settings |= {f"{label}_{name}": value for name, value in own.items()}
     for name in sorted(shared.keys() - reached):
@@ -135,7 +135,7 @@ def _policy_flags(command: str, policies: list[str], arguments: Sequence[str]) -
     return vars(found)
 
 
-def _cohort(policy: str, words: Sequence[str]) -> Mapping[str, Any]:
+def cohort_settings(policy: str, words: Sequence[str]) -> Mapping[str, Any]:
     kinds = {"n": Kind.COUNT, "share": Kind.REAL}
     kinds |= {name: Kind.of(hint) for name, (hint, _) in scenario.WRAPPERS.items()}
     kinds |= {name: Kind.of(x.annotation) for name, x in scenario.policy_settings(policy).items()}

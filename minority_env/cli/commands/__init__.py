@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from minority_env.cli import flags
-from minority_env.cli.commands import policies, run, show, sweep
+from minority_env.cli.commands import evaluate, policies, run, show, sweep
 
-COMMANDS = {"run": run, "sweep": sweep, "show": show, "policies": policies}
+COMMANDS = {"run": run, "sweep": sweep, "show": show, "evaluate": evaluate, "policies": policies}
 
 
 def parse(arguments: Sequence[str] | None) -> Namespace:

@@ -1,0 +1,67 @@
+"""Score a policy in the benchmark's scenarios, beside coin flipping.
+
+Both meet the same crowds. Each figure is a mean over the runs, with its 95% interval.
+
+examples:
+  minority-env evaluate q-learning
+  minority-env evaluate q-learning alpha=0.5 gamma=0 --runs 50 --output scores.csv
+  minority-env evaluate classical memory=5 --scenario one-in-classical-v0,all-seats-v0
+"""
+
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from minority_agents import CoinFlip
+from minority_env import benchmark
+from minority_env.cli import files, flags, scenario
+from minority_env.cli.values import axes_of, path, single
+from minority_env.game.policy import Policy
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("policy", metavar="POLICY", help="any that `minority-env policies` lists")
+    add("words", nargs="*", default=[], metavar="NAME=VALUE", help="its settings, as for --cohort")
+    add(
+        "--scenario",
+        action="extend",
+        type=lambda names: names.split(","),
+        metavar="NAME,...",
+        help=f"any of {', '.join(benchmark.scenario_names())} (default: all that it can play)",
+    )
+    add("--runs", type=single, default=20, metavar="N", help="runs of each scenario (default: 20)")
+    add("--seed", type=single, default=0, help="fixes the crowds (default: 0)")
+    add("--store", type=path, metavar="FILE", help="keep the policy's runs here, and resume")
+    add("--workers", type=single, metavar="N", help="runs at a time (default: one for each core)")
+    add("--output", type=path, metavar="FILE", help="write every run's scores: .csv or .nc")
+    add("--quiet", action="store_true", help="show no progress bar")
+
+
+def carry_out(options: Namespace) -> None:
+    policy = _policy(options.policy, options.words)
+    files.check_writable(options.output, files.TABLES, options.store)
+    shared: dict[str, Any] = {name: getattr(options, name) for name in ("runs", "seed", "workers")}
+    shared["progress"] = not options.quiet
+    scores = benchmark.evaluate(policy, options.scenario, store=options.store, **shared)
+    played = scores["scenario"].to_numpy().tolist()
+    print(benchmark.summary(scores, benchmark.evaluate(CoinFlip(1), played, **shared)))
+    left_out = [name for name in benchmark.scenario_names() if name not in played]
+    if left_out and not options.scenario:
+        print(f"\n{options.policy} cannot play {', '.join(left_out)}. --scenario NAME says why.")
+    if options.output:
+        files.export(scores, options.output)
+        print(f"Wrote {options.output}")
+
+
+def _policy(name: str, words: list[str]) -> Policy:
+    try:
+        own = flags.cohort_settings(name, words)
+        if own.keys() & scenario.SIZES:
+            raise ValueError("each scenario sets the number of agents: leave the size out")
+        for setting in axes_of(own):
+            raise ValueError(f"evaluate takes one value for {setting}")
+        (label,) = scenario.labels([name])
+        settings = {f"{label}_{setting}": value for setting, value in own.items()}
+        return scenario.cohorts({"cohorts": [name], "n": 1} | settings)[0].wrapped
+    except ValueError as error:  # here the policy follows no flag
+        raise ValueError(str(error).removeprefix("--cohort ")) from error
