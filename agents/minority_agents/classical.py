@@ -189,6 +189,12 @@ class Best(NamedTuple):
     def weight(self, block: int, standing: lanes.Block, best: lanes.Block) -> lanes.Block:
         return lanes.where(lanes.bits(standing == best), lanes.like(self.zeros[0], 1), 0)
 
+    def second_of_two(
+        self, block: int, first: lanes.Block, second: lanes.Block, among: lanes.Word, rng: Any
+    ) -> lanes.Word:
+        tied = among & lanes.bits(second == first)
+        return among & lanes.bits(second > first) | lanes.coins(tied, rng)
+
 
 @compiled(cache=True)
 class Thermal(NamedTuple):
@@ -198,6 +204,11 @@ class Thermal(NamedTuple):
 
     def weight(self, block: int, standing: lanes.Block, best: lanes.Block) -> lanes.Block:
         return lanes.decay((standing - best) * lanes.at(self.per_point, block))
+
+    def second_of_two(
+        self, block: int, first: lanes.Block, second: lanes.Block, among: lanes.Word, rng: Any
+    ) -> lanes.Word:
+        return lanes.boltzmann((second - first) * lanes.at(self.per_point, block), among, rng)
 
 
 @compiled(cache=True)
@@ -234,8 +245,24 @@ class ClassicalCohort(NamedTuple):
     def act(self, state: int, rng: np.random.Generator) -> lanes.Packed:
         self.ledger.prepare()
         for block in range(len(self.choices)):
-            self.choices[block] = self.choose(state, block, rng)
+            if self.strategy_count == 2:
+                self.choices[block] = self.choose_of_two(state, block, rng)
+            else:
+                self.choices[block] = self.choose(state, block, rng)
         return lanes.Packed(self.choices)
+
+    def choose_of_two(self, state: int, block: int, rng: np.random.Generator) -> lanes.Word:
+        """The picks of `choose` from the same draws, without the weights."""
+        points, impact = self.ledger.points, self.impact
+        first, second = impact.standing(points, 0, block), impact.standing(points, 1, block)
+        actions = self.words[state, 0, block]
+        disagreeing = actions ^ self.words[state, 1, block]
+        adopters = self.choice.second_of_two(
+            block, first, second, impact.contested(disagreeing), rng
+        )
+        impact.adopt(0, block, lanes.EVERYONE)
+        impact.adopt(1, block, adopters)
+        return actions ^ adopters & disagreeing
 
     def choose(self, state: int, block: int, rng: np.random.Generator) -> lanes.Word:
         """Pick strategies in proportion to their weights, and return what they say.

@@ -13,6 +13,7 @@ from minority_agents.targets import EpsilonAverage, Greedy, SoftmaxAverage, Targ
 from minority_env import Game, Outcome, Policy, checks, compiled, lanes
 
 _INITIAL_SPREAD = 0.005  # from the authors' program
+_CALM_EPSILON, _CALM_ALPHA = 0.02, 0.2  # above either, the shortcut in `learn` fails too often
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,7 @@ class QLearning(Policy):
             gamma=lanes.setting(self.gamma),
             exploration=self._exploration(),
             target=self._target(),
+            calm=self._is_calm(),
         )
 
     def carried_on(self, cohort: Any, game: Game) -> Policy:
@@ -105,6 +107,10 @@ class QLearning(Policy):
             )
         transposed: NDArray[Any] = self.q_values.values.T
         return transposed
+
+    def _is_calm(self) -> bool:
+        seldom = isinstance(self.epsilon, float) and self.epsilon <= _CALM_EPSILON
+        return seldom and isinstance(self.alpha, float) and self.alpha <= _CALM_ALPHA
 
     def _target(self) -> Target:
         if self.target == "max":
@@ -142,6 +148,7 @@ class QCohort(NamedTuple):
     gamma: lanes.Setting
     exploration: Exploration
     target: Target
+    calm: bool
 
     @property
     def learns_packed(self) -> bool:
@@ -178,13 +185,20 @@ class QCohort(NamedTuple):
             chose_one = played[strip]
             chose_worse = chose_one ^ prefers_one[here]
             high, low = better[here], worse[here]
-            old, unplayed = lanes.where(chose_worse, low, high), lanes.where(chose_worse, high, low)
 
-            reward = lanes.where(chose_one, lanes.like(old, outcome.payoff), outcome.payoff_zero)
+            reward = lanes.where(chose_one, lanes.like(high, outcome.payoff), outcome.payoff_zero)
             there = outcome.next_state, strip
             worth = self.target.worth(strip, better[there], worse[there])
-            new = (1 - alpha) * old + alpha * (reward + gamma * worth)
+            kept, learned = 1 - alpha, alpha * (reward + gamma * worth)
 
+            # Most often all played their better action, and it stays the better.
+            if self.calm and not chose_worse:
+                new = kept * high + learned
+                if not lanes.bits(new <= low):
+                    better[here], indifferent[here] = new, 0
+                    continue
+            old, unplayed = lanes.where(chose_worse, low, high), lanes.where(chose_worse, high, low)
+            new = kept * old + learned
             better[here], worse[here] = lanes.maximum(new, unplayed), lanes.minimum(new, unplayed)
             prefers_one[here] = chose_one ^ lanes.bits(new < unplayed)
             indifferent[here] = lanes.bits(new == unplayed)

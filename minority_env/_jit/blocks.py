@@ -92,6 +92,12 @@ def primitive(
     extending.lower_builtin(function, *operands)(emit)
 
 
+def opaque(builder: Any, value: Any, register: str = "r") -> Any:
+    """`value` in one register, hidden so that LLVM cannot rewrite its uses into slower code."""
+    same = ir.InlineAsm(ir.FunctionType(value.type, [value.type]), "", f"={register},0")
+    return builder.call(same, [value], attrs=("readnone", "nounwind"))
+
+
 def strips(array: Any) -> Any:
     """A view of contiguous `Blocks` or words, cut into strips of 8 agents. A number passes through.
 

@@ -14,6 +14,8 @@ from numba import extending, typeof, types
 from numba.core import cgutils
 from numba.core.typeconv import Conversion
 
+from minority_env._jit.blocks import opaque
+
 _WORD = ir.IntType(64)
 _SOURCE = types.NumPyRandomBitGeneratorType("bit_generator")
 _FIELDS = "state", "fnptr_next_uint64", "fnptr_next_uint32", "fnptr_next_double"  # of `bitgen_t`
@@ -88,11 +90,11 @@ def _places(builder: Any, address: Any) -> list[Any]:
 def _sfc64(builder: Any, places: list[Any], needed: Any) -> Any:
     """One step of Doty-Humphrey's Small Fast Chaotic generator."""
     a, b, c, counter = old = list(map(builder.load, places))
-    word = _opaque(builder, builder.add(builder.add(a, counter), b))
+    word = opaque(builder, builder.add(builder.add(a, counter), b))  # or LLVM multiplies steps out
     rotated = builder.or_(builder.shl(c, _WORD(24)), builder.lshr(c, _WORD(40)))
     new = (
         builder.xor(b, builder.lshr(b, _WORD(11))),
-        _opaque(builder, builder.add(c, builder.shl(c, _WORD(3)))),
+        opaque(builder, builder.add(c, builder.shl(c, _WORD(3)))),
         builder.add(rotated, word),
         builder.add(counter, _WORD(1)),
     )
@@ -102,12 +104,6 @@ def _sfc64(builder: Any, places: list[Any], needed: Any) -> Any:
         value.set_metadata("unpredictable", unpredictable)
         builder.store(value, place)
     return word
-
-
-def _opaque(builder: Any, word: Any) -> Any:
-    """`word`, of which LLVM knows nothing. Else it multiplies steps out, which is slower."""
-    same = ir.InlineAsm(ir.FunctionType(_WORD, [_WORD]), "", "=r,0")
-    return builder.call(same, [word], attrs=("readnone", "nounwind"))
 
 
 def _sfc64_function(module: Any, result: Any) -> Any:

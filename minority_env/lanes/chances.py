@@ -51,6 +51,8 @@ def _by_bits(weight: Block, total: Block, among: Word, rng: np.random.Generator)
     """Long division gives the probability's digits. One that equals its coin decides the lane."""
     picked = among & bits(weight >= total)
     undecided = among & ~picked & bits(weight > 0)
+    if not bits(total > 2):  # what is undecided is a half
+        return picked | coins(undecided, rng)
     while True:
         for _ in range(_BITS_AT_ONCE):
             weight = weight + weight

@@ -16,7 +16,9 @@ from numba.core.errors import TypingError
 from numba.np.numpy_support import as_dtype, from_dtype
 from numpy.typing import NDArray
 
-from minority_env._jit.blocks import LANES, Block, BlockType, Word, primitive
+from minority_env._jit.blocks import LANES, STRIP, Block, BlockType, Word, opaque, primitive
+
+_HALF = STRIP // 2
 
 
 def _word_type(block: BlockType) -> Any:
@@ -64,7 +66,7 @@ def short_loop() -> None:
 
 def _short_loop(context: Any, builder: Any, *_: Any) -> Any:
     nothing = ir.InlineAsm(ir.FunctionType(ir.VoidType(), ()), "", "", side_effect=True)
-    builder.call(nothing, (), attrs=("convergent", "nounwind"))
+    builder.call(nothing, (), attrs=("convergent", "nounwind", "readnone"))
     return context.get_dummy_value()
 
 
@@ -153,7 +155,36 @@ def bits(comparison: Block) -> Word:
 
 
 def _bits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return builder.bitcast(values[0], context.get_value_type(signature.return_type))
+    word = context.get_value_type(signature.return_type)
+    if word.width != STRIP or not _has(context, "avx") or _has(context, "avx512f"):
+        return builder.bitcast(values[0], word)
+    # LLVM would first pack the strip's two registers into one, which takes twice as long.
+    masks = builder.sext(values[0], ir.VectorType(cgutils.intp_t, STRIP))
+    low, high = (
+        _negative(builder, opaque(builder, _lanes(builder, masks, half), "x"))
+        for half in (range(_HALF), range(_HALF, STRIP))
+    )
+    low, high = (
+        builder.zext(builder.bitcast(half, ir.IntType(_HALF)), cgutils.int32_t)
+        for half in (low, high)
+    )
+    return builder.trunc(
+        builder.or_(opaque(builder, low), builder.shl(high, high.type(_HALF))), word
+    )
+
+
+def _negative(builder: Any, numbers: Any) -> Any:
+    return builder.icmp_signed("<", numbers, numbers.type(None))
+
+
+def _has(context: Any, feature: str) -> bool:
+    """Whether the processor that is compiled for has this feature."""
+    return f"+{feature}" in context.codegen().magic_tuple()[-1].split(",")
+
+
+def _lanes(builder: Any, first: Any, picks: range, second: Any = None) -> Any:
+    indices = ir.VectorType(cgutils.int32_t, len(picks))(list(picks))
+    return builder.shuffle_vector(first, second or first, indices)
 
 
 primitive(
@@ -238,8 +269,25 @@ def _where(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     chosen, otherwise = (
         _convert(context, builder, values[at], signature.args[at], kind) for at in (1, 2)
     )
-    mask = builder.bitcast(word, ir.VectorType(ir.IntType(1), kind.width))
+    if kind.width == STRIP and not _has(context, "avx512f"):
+        mask = _look_up_mask(builder, word)
+    else:
+        mask = builder.bitcast(word, ir.VectorType(cgutils.bool_t, kind.width))
     return builder.select(mask, chosen, otherwise)
+
+
+def _look_up_mask(builder: Any, byte: Any) -> Any:
+    """Loading each half of a strip's mask from a table is quicker than spreading its bits."""
+    row, name = ir.VectorType(cgutils.intp_t, _HALF), "minority_env_masks"
+    if name not in builder.module.globals:
+        rows = [row([-(half >> lane & 1) for lane in range(_HALF)]) for half in range(2**_HALF)]
+        cgutils.global_constant(builder.module, name, ir.ArrayType(row, len(rows))(rows))
+    table, index = builder.module.globals[name], builder.zext(byte, cgutils.intp_t)
+    low, high = (
+        builder.load(cgutils.gep_inbounds(builder, table, 0, part(index, index.type(2**_HALF))))
+        for part in (builder.urem, builder.udiv)
+    )
+    return _negative(builder, _lanes(builder, low, range(STRIP), high))
 
 
 primitive(where, lambda _, *sides: _common(*sides), _where, types.Integer, types.Type, types.Type)
