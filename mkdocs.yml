@@ -5,6 +5,8 @@ site_description: The Minority Game as a PettingZoo and Gymnasium environment, a
 
 nav:
   - Start: index.md
+  - Tutorials:
+      - The phase transition: tutorials/physics.md
   - Guide:
       - The game: game.md
       - Writing a policy: policies.md
@@ -17,6 +19,7 @@ nav:
       - Diversity: diversity.md
       - Standard variants: variants.md
   - Reference:
+      - The literature: literature.md
       - API: api.md
       - Performance: performance.md
       - Architecture: architecture.md

@@ -6,8 +6,11 @@ from pathlib import Path
 
 import pytest
 
+import minority_agents as ma
+import minority_env as mg
+
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def code_of(page):
@@ -36,6 +39,22 @@ def test_links_lead_somewhere(page):
         if anchor and linked.name != "api.md":  # whose headings only the built site has
             headings = re.findall(r"(?m)^#+ (.*)", linked.read_text("utf-8").lower())
             assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
+
+
+LITERATURE = (ROOT / "docs/literature.md").read_text("utf-8")
+MODELS = dict(re.findall(r"(?m)^\| ([^|]+) \| `(mg\..*?)` \|", LITERATURE))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", MODELS)
+def test_a_model_of_the_literature_plays(model):
+    assert eval(MODELS[model], {"mg": mg, "ma": ma}).run(50).waste >= 0
+
+
+def test_the_literature_has_every_measure_and_no_model_goes_untried():
+    assert len(MODELS) == LITERATURE.count("Simulation(")
+    measures = mg.ResourceStatistics.DIMENSIONS.keys() - {"rounds"}
+    assert [name for name in measures if f"\n| `{name}` |" not in LITERATURE] == []
 
 
 def test_the_readme_has_the_test_command_that_ci_runs():
