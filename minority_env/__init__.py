@@ -11,7 +11,7 @@ from minority_env.benchmark import Scenario, evaluate
 from minority_env.engine.attractor import Attractor, find_attractor
 from minority_env.engine.simulation import Simulation
 from minority_env.engine.trace import Trace
-from minority_env.envs import env, parallel_env, vector_env
+from minority_env.envs import Observer, env, parallel_env, vector_env
 from minority_env.game import cohorts
 from minority_env.game.cohorts import Cohort
 from minority_env.game.payoffs import Outcome
@@ -32,6 +32,7 @@ __all__ = [
     "CompilationError",
     "Deterministic",
     "Game",
+    "Observer",
     "Outcome",
     "Policy",
     "ResourceOutcome",

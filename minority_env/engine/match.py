@@ -208,10 +208,13 @@ class Match:
             type(policy).__name__, Player(cohort, rng, seats, self._board.now, self._board.paid)
         )
 
-    def follow_edits(self) -> None:
-        """Recompile a user's cohort if a function or global that it reads has changed."""
-        if any(callbacks.editable for callbacks in self._callbacks):
-            self._seat_cohorts()
+    def follow_edits(self) -> bool:
+        """Recompile a user's cohort if what it reads has changed, and tell whether any had."""
+        if not any(callbacks.editable for callbacks in self._callbacks):
+            return False
+        before = [callbacks.addresses[::2] for callbacks in self._callbacks]
+        self._seat_cohorts()
+        return before != [callbacks.addresses[::2] for callbacks in self._callbacks]
 
     @contextmanager
     def standing_in(self, policy: Policy) -> Iterator[None]:

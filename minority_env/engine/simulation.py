@@ -159,6 +159,14 @@ class Simulation:
                 bar.update(stop - start)
 
 
+def settle(match: Match, stand_in: Policy, rounds: int) -> None:
+    """Play `rounds` rounds of a match with `stand_in` in its controlled seats."""
+    with match.exclusively(), match.standing_in(stand_in):
+        for start, stop in interrupts.bursts(rounds, interrupts.first_burst(match)):
+            with interrupts.whole_rounds(match):
+                match.run(stop - start)
+
+
 def _progress_bar(rounds: int, wanted: bool) -> AbstractContextManager[Any]:
     if not wanted or sys.stderr is None:  # as under pythonw
         return nullcontext()

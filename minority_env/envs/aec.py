@@ -6,7 +6,6 @@ import numpy as np
 from pettingzoo import AECEnv
 
 from minority_env.engine.match import Seed
-from minority_env.envs.actions import one_action
 from minority_env.envs.named import NamedSeats
 from minority_env.envs.observations import Observations
 
@@ -22,7 +21,7 @@ class AECGame(NamedSeats, AECEnv[str, Observations, Any]):  # type: ignore[overr
 
     def reset(self, seed: Seed = None, options: dict[str, Any] | None = None) -> None:
         """Start an episode. A seed starts everything afresh, the background too."""
-        self._observations = self._reset(seed)
+        self._observations = self._begin(seed)
         self._chosen: list[int] = []
         self.agents = self._names.copy()
         self.agent_selection = self.agents[0]
@@ -52,7 +51,7 @@ class AECGame(NamedSeats, AECEnv[str, Observations, Any]):  # type: ignore[overr
             return
         self._batch.require_playing()
         chosen = self._chosen
-        chosen.append(one_action(self.agent_selection, action))
+        chosen.append(self._batch.choices.one(self.agent_selection, action))
         self._cumulative_rewards[self.agent_selection] = 0.0
         if len(chosen) == len(self._names):
             self._play_round()
@@ -66,7 +65,7 @@ class AECGame(NamedSeats, AECEnv[str, Observations, Any]):  # type: ignore[overr
     def _play_round(self) -> None:
         actions = np.array(self._chosen, np.int64)
         self._chosen.clear()
-        self._observations, rewards = self._step(actions)
+        self._observations, rewards = self._play(actions)
         self.rewards = dict(zip(self._names, rewards.tolist(), strict=True))
         self._cumulative_rewards = self.rewards.copy()
         self.truncations = dict.fromkeys(self._names, not self._batch.playing)

@@ -1,16 +1,20 @@
 """What the environments of all libraries have in common."""
 
 import warnings
-from typing import Any
+from functools import cached_property
+from operator import attrgetter
+from typing import Any, NoReturn
 
 import numpy as np
+from gymnasium.spaces import Box, Space
+from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from minority_env.envs import rendering
-from minority_env.envs.batch import EnvSettings, MatchBatch, Seeds
+from minority_env.envs.batch import MatchBatch, Seeds
 from minority_env.envs.observations import Observations
-from minority_env.game.policy import Policy
-from minority_env.game.rules import Game
+from minority_env.envs.settings import EnvSettings, resolve
+from minority_env.game.rules import Game, GameSettings
 from minority_env.game.statistics import Statistics
 
 METADATA: dict[str, Any] = {"render_modes": list(rendering.MODES), "render_fps": 10}
@@ -24,23 +28,50 @@ def _writable(setting: str) -> Any:
     )
 
 
+def _fixed(setting: str, path: str = "") -> Any:
+    """A setting that the batch holds, at `path` if given. Assigning to it would change no game."""
+
+    def refuse(env: object, value: object) -> NoReturn:
+        raise AttributeError(f"{setting} is fixed when an env is made: make a new one with it")
+
+    return property(attrgetter(f"_batch.{path or setting}"), refuse)
+
+
 class BaseEnv:
     """An environment's settings, and the batch of matches that it plays and shows."""
 
     max_cycles = _writable("max_cycles")
     keep_background = _writable("keep_background")
+    render_mode: Any = property(
+        lambda env: env._screen.mode, lambda env, mode: env._screen.set_mode(mode)
+    )
+    scenario = _fixed("scenario")
+    background = _fixed("background")
+    burn_in = _fixed("burn_in")
+    observe = _fixed("observe", "observer.features")
+    team_reward = _fixed("team_reward")
+    threads = _fixed("threads")
 
-    def _set_up(self, games: int, n: int, bytes_per_seat: int, settings: EnvSettings) -> None:
+    def _set_up(
+        self,
+        games: int,
+        n: int | None,
+        bytes_per_seat: int,
+        settings: EnvSettings,
+        *,
+        one_seat: bool = False,
+    ) -> None:
+        n, settings = resolve(n, settings, one_seat)
         rest: dict[str, Any] = dict(settings)
         self._screen = rendering.Screen(rest.pop("render_mode", None))
         self._batch = MatchBatch(games, n, bytes_per_seat, **rest)
 
-    def _reset(self, seed: Seeds) -> Observations:
+    def _begin(self, seed: Seeds) -> Observations:
         observations = self._batch.reset(seed)
         self._screen.clear()
         return observations
 
-    def _step(self, actions: NDArray[np.int64]) -> tuple[Observations, NDArray[np.float64]]:
+    def _play(self, actions: NDArray[np.int64]) -> tuple[Observations, NDArray[np.float64]]:
         results = self._batch.step(actions)
         if self._screen.mode is not None:
             self._screen.add(self._batch)
@@ -52,24 +83,19 @@ class BaseEnv:
             return None
         return self._screen.frames(self._batch)
 
-    render_mode: Any = property(
-        lambda env: env._screen.mode, lambda env, mode: env._screen.set_mode(mode)
-    )
-
     @property
     def game(self) -> Game:
         """The rules."""
         return self._batch.game
 
     @property
-    def background(self) -> tuple[Policy, ...]:
-        """The policies of the seats that are not controlled."""
-        return self._batch.background
-
-    @property
     def seats(self) -> int:
         """The number of controlled seats in a game."""
         return self._batch.seats
+
+
+for _rule in "n", *GameSettings.__annotations__:
+    setattr(BaseEnv, _rule, _fixed(_rule, f"game.{_rule}"))
 
 
 class OneGameEnv(BaseEnv):
@@ -84,6 +110,18 @@ class OneGameEnv(BaseEnv):
         """Measures of the episode so far. The controlled seats are the first cohort."""
         return self._batch.statistics()[0]
 
+    def state(self) -> Observations:
+        """The history, the last action of all n seats, and the coming capacity if that moves.
+
+        They are coded as in observations.
+        """
+        state: Observations = self._batch.states()[0]
+        return state
+
+    @cached_property
+    def state_space(self) -> "Box[np.float32]":
+        return self._batch.state_space()
+
     def render(self, mode: str | None = None) -> Any:
         """The latest rounds in the env's `render_mode`. RLlib passes a `mode`, which is unused."""
         frames = self._frames()
@@ -94,7 +132,7 @@ class OneGameEnv(BaseEnv):
 
 
 class ManyGamesEnv(BaseEnv):
-    """An environment whose sub-environments are the controlled seats, game by game."""
+    """An environment of many games, each with its own background and random stream."""
 
     @property
     def games(self) -> int:
@@ -109,3 +147,16 @@ class ManyGamesEnv(BaseEnv):
     def statistics(self) -> list[Statistics]:
         """Each game's measures over the episode so far. Controlled seats are the first cohort."""
         return self._batch.statistics()
+
+    def state(self) -> Observations:
+        """(games, width): for each game, the `state()` of `parallel_env`."""
+        return self._batch.states()
+
+    @cached_property
+    def single_state_space(self) -> "Box[np.float32]":
+        """The space of one game's state."""
+        return self._batch.state_space()
+
+    @cached_property
+    def state_space(self) -> Space[Any]:
+        return batch_space(self.single_state_space, self.games)

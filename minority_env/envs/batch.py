@@ -1,49 +1,37 @@
 """Matches that play in step, over arrays. Every environment adapts these to its library."""
 
+import math
+import threading
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any, TypeAlias, Unpack
 
 import numpy as np
+from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
 from minority_env import checks
-from minority_env.engine.match import Match, Seed, footprint, seed_sequence
-from minority_env.envs.actions import check_each
-from minority_env.envs.observations import Observations, Observe, Observer
-from minority_env.envs.stepping import step_matches
+from minority_env.benchmark.scenarios import Scenario
+from minority_env.engine.match import Match, Seed, seed_sequence
+from minority_env.engine.simulation import MAX_ROUNDS
+from minority_env.envs.actions import Choices
+from minority_env.envs.backgrounds import MatchMaker
+from minority_env.envs.observations import Observations, Observe, Observer, columns_for, scaled
+from minority_env.envs.settings import DEFAULT_CYCLES
+from minority_env.envs.stepping import stepper, write_resource_states, write_two_sided_states
+from minority_env.envs.threads import MAX_THREADS, share
 from minority_env.game.policy import Population, as_policies
 from minority_env.game.rules import Game, GameSettings
+from minority_env.game.schedule import Schedule
 from minority_env.game.statistics import Statistics
 
-DEFAULT_N = 301
 MAX_GAMES = 100_000
-SUMMARY = "mean_attendance", "volatility", "variance"
-"""The statistics that an episode's last info holds."""
+# The statistics that an episode's last info holds: each a single number.
+_SUMMARY = "waste", "mean_attendance", "volatility", "variance"
+_RESOURCE_SUMMARY = "waste", "utilization"
 
 Seeds: TypeAlias = Seed | Sequence[Seed] | NDArray[np.integer]
-
-_BYTES_PER_MATCH = 8_000  # Python's objects and the random streams
-
-
-class EnvSettings(GameSettings, total=False):
-    """The keywords that every environment takes, beside those of `Game`.
-
-    Attributes:
-        background: Policies whose cohorts fill the last seats and learn as they play. The seats
-            left over are controlled.
-        observe: Any of "history" (the default), "last_action", "last_reward" and "agent_id".
-        max_cycles: The rounds after which an episode is truncated: 1000, or None for never.
-        keep_background: If True, the default, a reset without a seed lets the background play on
-            with all that it has learned. If False it is replaced, as it always is given a seed.
-        render_mode: None, "ansi", "rgb_array" or "human".
-    """
-
-    background: Population | None
-    observe: Observe
-    max_cycles: int | None
-    keep_background: bool
-    render_mode: str | None
 
 
 class MatchBatch:
@@ -60,17 +48,18 @@ class MatchBatch:
         bytes_per_seat: int,
         /,
         *,
+        scenario: Scenario | None = None,
         background: Population | None = None,
+        burn_in: int = 0,
         observe: Observe = "history",
-        max_cycles: int | None = 1000,
+        team_reward: bool = False,
+        max_cycles: int | None = DEFAULT_CYCLES,
         keep_background: bool = True,
+        threads: int = 1,
         **settings: Unpack[GameSettings],
     ) -> None:
-        if unknown := sorted(settings.keys() - GameSettings.__optional_keys__):
-            known = ", ".join(EnvSettings.__annotations__)
-            raise TypeError(f"there is no setting {unknown[0]!r}: the settings are {known}")
         self.count = checks.whole("the number of games", count, 1, MAX_GAMES)
-        self.game = Game(n, **settings)
+        self.scenario, self.game = scenario, Game(n, **settings)
         self.background = () if background is None else as_policies(background)
         self.seats = self.game.n - sum(policy.n for policy in self.background)
         if self.seats < 1:
@@ -79,37 +68,52 @@ class MatchBatch:
                 f"{self.game.n} seats to control: raise n or shrink the background"
             )
         self.size = self.count * self.seats
-        self.observer = Observer(self.game, observe)
+        self._has_resources = self.game.resources is not None
+        self.choices = Choices(self.game.actions)
+        self.observer = Observer(self.game, observe, self.seats)
+        self.team_reward = checks.flag("team_reward", team_reward)
+        self.burn_in = checks.whole("burn_in", burn_in, 0, MAX_ROUNDS)
+        self.threads = min(checks.whole("threads", threads, 1, MAX_THREADS), self.count)
         self.set_max_cycles(max_cycles)
         self.set_keep_background(keep_background)
+        self._maker = MatchMaker(self.game, self.background, self.burn_in, self.count, self.threads)
         self._bytes_per_seat = bytes_per_seat + 24 * self.observer.width
         with self.allocating():
             Match(self.game, self.background, 0)  # a background that cannot play says so now
-        self.matches: list[Match] = []
         self.cycle = 0
-        self.playing = False
-        self._addresses = np.zeros(0, np.int64)
+        self.playing = self._half_played = False
+        self._lock = threading.Lock()
+        self._public: Observations = np.zeros((0, self.observer.width), np.float32)
+        self._adopt([])
 
     def set_max_cycles(self, cycles: int | None) -> None:
         self.max_cycles = None if cycles is None else checks.whole("max_cycles", cycles, 1)
 
     def set_keep_background(self, keep: bool) -> None:
-        if not isinstance(keep, bool | np.bool_):
-            raise TypeError(f"keep_background must be True or False, not {keep!r}")
-        self.keep_background = bool(keep)
+        self.keep_background = checks.flag("keep_background", keep)
 
     def allocating(self) -> AbstractContextManager[None]:
         """Guard a block that allocates for all the games and seats."""
-        match = _BYTES_PER_MATCH + footprint(self.game, self.background)
         return checks.allocating(
-            self.count * match + self.size * self._bytes_per_seat,
+            self._maker.footprint + self.size * self._bytes_per_seat,
             f"{self.count:,} game(s) of {self.game.n:,} agents with memory {self.game.memory}",
-            "use fewer games or agents, or a shorter memory",
+            "use fewer games, agents or features, or a shorter memory",
         )
 
+    def _alone(self) -> threading.Lock:
+        """To be held while the matches are used: compiled code has no GIL to protect them."""
+        if self._lock.locked():
+            raise RuntimeError("this environment is in use: give each thread one of its own")
+        return self._lock
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._alone():
+            return {name: value for name, value in vars(self).items() if name != "_lock"}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        vars(self).update(state, _lock=threading.Lock())
         self._adopt(self.matches)
+        self._public = self._public.copy()  # joblib unpickles large arrays as read-only
 
     def _adopt(self, matches: list[Match]) -> None:
         addresses = np.array([match.address for match in matches], np.int64)
@@ -117,19 +121,16 @@ class MatchBatch:
 
     def reset(self, seed: Seeds = None) -> Observations:
         """Start an episode, and return the first observations."""
-        has_background = self.seats < self.game.n
-        if seed is not None or not self.matches:
-            self._start(self._seeds(seed))
-        elif not has_background:  # a new history is all that a new game needs
+        seeds = self._seeds(seed)
+        with self._alone():
+            last, self.playing = self.matches, False
+            self._adopt([])  # should this fail, no half-made match is played
+            self._adopt(self._next_matches(last, seeds))
             for match in self.matches:
-                match.restart()
-        elif not self.keep_background:
-            self._start([int(match.rng.integers(2**63)) for match in self.matches])
-        for match in self.matches:
-            match.clear_statistics()
-            match.follow_edits()
-        self.cycle, self.playing = 0, True
-        return self.observer.at_start([match.state for match in self.matches], self.seats)
+                match.follow_edits()
+            self._public = np.array([self.observer.public_row(m.rounds) for m in self.matches])
+            self.cycle, self.playing, self._half_played = 0, True, False
+            return self.observer.openings(self._public, [match.state for match in self.matches])
 
     def _seeds(self, seed: Seeds) -> Sequence[Seed]:
         if seed is None:
@@ -144,11 +145,32 @@ class MatchBatch:
                 f"seed must be one integer, or a list with a seed for each of the {self.count} "
                 f"game(s), not {seed!r}"
             )
-        return list(map(seed_sequence, seed))
+        return [None if each is None else seed_sequence(each) for each in seed]
 
-    def _start(self, seeds: Sequence[Seed]) -> None:
-        with self.allocating():
-            self._adopt([Match(self.game, self.background, seed) for seed in seeds])
+    def _next_matches(self, last: list[Match], seeds: Sequence[Seed]) -> list[Match]:
+        """A game with a seed starts afresh. One without carries on from its `last` match."""
+        given = {game: seed for game, seed in enumerate(seeds) if seed is not None}
+        drawn: dict[int, Seed] = {}
+        matches: dict[int, Match] = {}
+        for game in range(self.count):
+            if game in given:
+                continue
+            if not last:
+                drawn[game] = None
+            elif self.seats == self.game.n:  # a new history is all that a new game needs
+                matches[game] = last[game]
+                last[game].restart()
+            elif self.keep_background and not self._half_played:
+                matches[game] = last[game]
+                last[game].clear_statistics()
+            else:
+                drawn[game] = int(last[game].rng.integers(2**63))
+        spare = [match for game, match in enumerate(last) if game not in matches]
+        for make, wanted in (self._maker.repeatable, given), (self._maker.fresh, drawn):
+            if wanted:
+                with self.allocating():
+                    matches.update(zip(wanted, make(list(wanted.values()), spare), strict=True))
+        return [matches[game] for game in range(self.count)]
 
     def started(self) -> list[Match]:
         """The matches, which exist from the first reset."""
@@ -166,22 +188,56 @@ class MatchBatch:
 
         `actions` must be contiguous, with one item for each row.
         """
-        self.require_playing()
-        play, observer = step_matches(), self.observer
-        observations = np.empty((self.size, observer.width), np.float32)
-        rewards = np.empty(self.size)
-        self.playing = False  # for good, should a background raise and leave the round half played
-        if not play(self._addresses, observer.columns, actions, observations, rewards):
-            self.playing = True
-            check_each(actions)
-        self.cycle += 1
-        self.playing = self.max_cycles is None or self.cycle < self.max_cycles
-        return observations, rewards
+        with self._alone():
+            self.require_playing()
+            play, observer = stepper(self._has_resources), self.observer
+            observations = np.empty((self.size, observer.width), np.float32)
+            rewards = np.empty(self.size)
+            games = self._addresses, observer.plan, self._public, self.choices.count
+            arguments = *games, self.team_reward, actions, observations, rewards
+            try:
+                if self.threads == 1:
+                    legal = play(*arguments, 0, self.count)
+                else:
+                    legal = all(share(partial(play, *arguments), self.count, self.threads))
+            except BaseException:
+                self.playing, self._half_played = False, True
+                raise
+            if not legal:
+                self.choices.check_each(actions)
+            self.cycle += 1
+            self.playing = self.max_cycles is None or self.cycle < self.max_cycles
+            return observations, rewards
+
+    @property
+    def _state_width(self) -> int:
+        game, (side, action) = self.game, columns_for(self.game)
+        return game.memory * side + game.n * action + isinstance(game.capacity, Schedule)
+
+    def state_space(self) -> "Box[np.float32]":
+        """The space of one row of `states`."""
+        return Box(-1, 1, (self._state_width,))
+
+    def states(self) -> Observations:
+        """(games, width): the history, every seat's last action, and a capacity that moves."""
+        game, shape = self.game, (self.count, self._state_width)
+        write = write_resource_states if self._has_resources else write_two_sided_states
+        with self._alone():
+            matches = self.started()
+            with checks.allocating(4 * math.prod(shape), "the states", "use fewer games or agents"):
+                states = np.zeros(shape, np.float32)
+            write()(self._addresses, game.memory, game.n, self.cycle > 0, states)
+            if isinstance(game.capacity, Schedule):
+                coming = [game.capacity_at(match.rounds) for match in matches]
+                states[:, -1] = [scaled(capacity + 0.5, game.n) for capacity in coming]
+            return states
 
     def statistics(self) -> list[Statistics]:
         """Each game's measures over the episode so far."""
-        return [match.statistics() for match in self.started()]
+        with self._alone():
+            return [match.statistics() for match in self.started()]
 
     def summaries(self) -> list[dict[str, float]]:
-        """Each game's `SUMMARY`, as plain numbers that any library can carry."""
-        return [{name: getattr(game, name) for name in SUMMARY} for game in self.statistics()]
+        """Each game's chief measures, as plain numbers that any library can carry."""
+        names = _RESOURCE_SUMMARY if self._has_resources else _SUMMARY
+        return [{name: getattr(game, name) for name in names} for game in self.statistics()]

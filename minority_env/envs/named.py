@@ -1,15 +1,15 @@
-"""What PettingZoo's two interfaces share: named agents, their spaces and the global state."""
+"""What PettingZoo's two interfaces share: named agents and their spaces."""
 
 from functools import cached_property
 from typing import Any, Unpack
 
 import numpy as np
-from gymnasium.spaces import Box, Discrete, Space
+from gymnasium.spaces import Space
 
 from minority_env.envs.actions import unknown_agent
 from minority_env.envs.base import METADATA, OneGameEnv
-from minority_env.envs.batch import DEFAULT_N, EnvSettings
-from minority_env.envs.observations import Observations, Observer
+from minority_env.envs.observations import Observations
+from minority_env.envs.settings import EnvSettings
 
 _BYTES_PER_AGENT = 1_500  # its name, its space and its entries in two steps' dicts
 
@@ -19,13 +19,14 @@ class NamedSeats(OneGameEnv):
 
     metadata: dict[str, Any] = METADATA | {"name": "minority_game_v0", "is_parallelizable": True}
 
-    def __init__(self, n: int = DEFAULT_N, **settings: Unpack[EnvSettings]) -> None:
+    def __init__(self, n: int | None = None, **settings: Unpack[EnvSettings]) -> None:
         self._set_up(1, n, _BYTES_PER_AGENT, settings)
         with self._batch.allocating():
             self._seat_of = {f"agent_{seat}": seat for seat in range(self.seats)}
         self._names = list(self._seat_of)
         self.possible_agents = self._names.copy()
         self.agents: list[str] = []
+        self._seed: np.random.SeedSequence | None = None
         self._observation_space = self._batch.observer.space()
 
     @cached_property
@@ -34,11 +35,19 @@ class NamedSeats(OneGameEnv):
 
     @cached_property
     def action_spaces(self) -> dict[str, Space[Any]]:
-        return {agent: Discrete(2) for agent in self._names}
+        return {agent: self._batch.choices.space() for agent in self._names}
 
     @cached_property
-    def state_space(self) -> Box:
-        return Box(-1, 1, (self.game.memory + self.game.n,))
+    def np_random(self) -> np.random.Generator:
+        """For wrappers such as SuperSuit's `frame_skip_v0`. A seeded reset seeds it."""
+        return np.random.default_rng(self._seed)
+
+    def _begin(self, seed: Any) -> Observations:
+        observations = super()._begin(seed)
+        if seed is not None:
+            self._seed = self._batch.matches[0].seed
+            vars(self).pop("np_random", None)
+        return observations
 
     def observation_space(self, agent: str) -> Space[Observations]:
         self._seat(agent)
@@ -47,13 +56,6 @@ class NamedSeats(OneGameEnv):
     def action_space(self, agent: str) -> Space[Any]:
         self._seat(agent)
         return self.action_spaces[agent]
-
-    def state(self) -> Observations:
-        """The history, then the last action of all n seats: -1 or +1, and 0 before they play."""
-        (match,) = self._batch.started()
-        (history,) = Observer(self.game, "history").at_start([match.state], seats=1)
-        signs = 2 * match.actions - 1 if self._batch.cycle else np.zeros(self.game.n)
-        return np.concatenate([history, signs], dtype=np.float32)
 
     def _seat(self, agent: str) -> int:
         if agent not in self._seat_of:

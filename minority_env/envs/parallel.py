@@ -7,7 +7,6 @@ from typing import Any, TypeAlias
 from pettingzoo import ParallelEnv
 
 from minority_env.engine.match import Seed
-from minority_env.envs.actions import from_dict
 from minority_env.envs.named import NamedSeats
 from minority_env.envs.observations import Observations
 
@@ -22,19 +21,18 @@ class ParallelGame(NamedSeats, ParallelEnv[str, Observations, Any]):  # type: ig
         winners as -1 or +1, the newest last.
     Rewards: +1 for the minority and -1 for the majority, unless `payoff` is "linear".
     Episodes: truncated after `max_cycles` rounds, and never terminated. The last infos hold the
-        episode's volatility, variance and mean attendance. All others are empty.
+        episode's waste, volatility, variance and mean attendance. All others are empty.
 
     Args:
-        n: The number of seats, with those of the background.
-        **settings: `background`, `observe`, `max_cycles`, `keep_background` and `render_mode`
-            (see `EnvSettings`); `memory`, `capacity`, `payoff` and `history` (see `Game`).
+        n: The number of seats, with those of the background. It is 301 by default.
+        **settings: Those of `EnvSettings`, such as `background` and `observe`, and of `Game`.
     """
 
     def reset(
         self, seed: Seed = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Observations], Infos]:
         """Start an episode. A seed starts everything afresh, the background too."""
-        observations = self._reset(seed)
+        observations = self._begin(seed)
         self.agents = self._names.copy()
         return self._by_agent(observations), self._infos()
 
@@ -43,7 +41,7 @@ class ParallelGame(NamedSeats, ParallelEnv[str, Observations, Any]):  # type: ig
     ) -> tuple[dict[str, Observations], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
         """Play a round, given every agent's action."""
         self._batch.require_playing()
-        observations, rewards = self._step(from_dict(actions, self._names))
+        observations, rewards = self._play(self._batch.choices.from_dict(actions, self._names))
         if self._batch.playing:
             truncations = self._all_false.copy()
         else:

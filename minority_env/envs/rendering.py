@@ -1,5 +1,6 @@
 """Shows the latest rounds of a game: the attendance, and who chose what."""
 
+import colorsys
 from collections import deque
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minority_env import checks
+from minority_env.engine.match import Match
 from minority_env.envs.batch import MatchBatch
 from minority_env.game.rules import Game
 
@@ -15,29 +17,39 @@ MODES = "ansi", "rgb_array", "human"
 
 _ROUNDS, _ROUND_WIDTH = 64, 8
 _CHART_HEIGHT, _GAP, _RASTER_HEIGHT = 129, 15, 304
-_TEXT_WIDTH = 60
-_SIDES = np.array([[0, 114, 178], [230, 159, 0]])  # Okabe and Ito's blue and orange
-_PAPER, _INK = 255, 40
+_TEXT_WIDTH, _LISTED_RESOURCES = 60, 10
+_OKABE_AND_ITO = (
+    (0, 114, 178),
+    (230, 159, 0),
+    (0, 158, 115),
+    (204, 121, 167),
+    (86, 180, 233),
+    (213, 94, 0),
+    (240, 228, 66),
+)
+_PAPER, _INK, _ABSTAINING = 255, 40, 215
 
 
 class _Round(NamedTuple):
-    attendance: int
+    attendance: NDArray[np.int64]  # (sides,)
+    capacity: int
     winner: int
-    shares: NDArray[np.float32]  # for each row of the raster, its seats' share on side 1
+    colours: NDArray[np.uint8]  # for each row of the raster, the blend of its seats' colours
 
 
-def _shares(actions: NDArray[np.int8], cells: int) -> NDArray[np.float32]:
-    """Stretch or squeeze the seats into `cells`, and give each cell's share on side 1."""
-    edges = np.arange(cells + 1) * len(actions) // cells
-    ones = np.add.reduceat(actions, edges[:-1], dtype=np.int64)
-    return (ones / np.maximum(np.diff(edges), 1)).astype(np.float32)
+def _palette(game: Game) -> NDArray[np.float64]:
+    """(actions, 3). Resources too many to tell apart go round the colour wheel."""
+    colours: list[Any] = list(_OKABE_AND_ITO[: game.sides])
+    if game.sides > len(colours):
+        colours = [colorsys.hsv_to_rgb(side / game.sides, 0.7, 220) for side in range(game.sides)]
+    return np.array(colours + [(_ABSTAINING,) * 3] * game.abstain, float)
 
 
 class Film:
     """The latest rounds of one game, whose cohorts have these names and sizes."""
 
     def __init__(self, game: Game, names: list[str], sizes: list[int]) -> None:
-        self._game = game
+        self._game, self._palette = game, _palette(game)
         self._cohorts = [
             (name, slice(end - size, end))
             for name, size, end in zip(names, sizes, accumulate(sizes), strict=True)
@@ -46,44 +58,80 @@ class Film:
         self._rounds: deque[_Round] = deque(maxlen=_ROUNDS)
         self._number, self._actions = 0, np.zeros(0, np.int8)
 
-    def add(self, number: int, actions: NDArray[np.int8], winner: int) -> None:
-        self._number, self._actions = number, actions.copy()
-        attendance = int(np.count_nonzero(actions))
-        self._rounds.append(_Round(attendance, winner, _shares(actions, _RASTER_HEIGHT)))
+    def add(self, number: int, match: Match) -> None:
+        """Take in the round that `match` has just played."""
+        game, actions = self._game, match.actions
+        self._number, self._actions = number, actions
+        attendance = np.bincount(actions, minlength=game.actions)[: game.sides]
+        capacity = game.capacity_at(match.rounds - 1)
+        self._rounds.append(_Round(attendance, capacity, match.winner, self._blend(actions)))
+
+    def _blend(self, actions: NDArray[np.integer]) -> NDArray[np.uint8]:
+        """Stretch or squeeze the seats into the raster's rows, and give each row's colour."""
+        edges = np.arange(_RASTER_HEIGHT + 1) * len(actions) // _RASTER_HEIGHT
+        sums = np.add.reduceat(self._palette.take(actions, axis=0), edges[:-1])
+        return (sums / np.maximum(np.diff(edges), 1)[:, None]).astype(np.uint8)
 
     def text(self) -> str:
-        """The last round: a line for each cohort, with a digit for each of its first agents."""
+        """The last round: a line for each cohort, with the actions of its first agents."""
+        game = self._game
         if not self._rounds:
-            return f"round 0: {self._game.n} agents have yet to choose\n"
-        last = self._rounds[-1]
-        lines = [
-            f"round {self._number}: {last.attendance} of {self._game.n} chose side 1 "
-            f"(capacity {self._game.capacity}), so side {last.winner} wins"
-        ]
+            return f"round 0: {game.n} agents have yet to choose\n"
+        lines = [f"round {self._number}: {self._verdict(self._rounds[-1])}"]
         for name, seats in self._cohorts:
             actions = self._actions[seats]
-            digits = "".join(map(str, actions[:_TEXT_WIDTH].tolist()))
-            more = "..." if len(actions) > _TEXT_WIDTH else ""
-            count = f"{np.count_nonzero(actions)}/{len(actions)}"
-            lines.append(f"  {name:<12} {count:>9}  {digits}{more}")
+            counted = actions == 1 if game.resources is None else actions < game.sides
+            count = f"{np.count_nonzero(counted)}/{len(actions)}"
+            lines.append(f"  {name:<12} {count:>9}  {self._spelled(actions)}")
         return "\n".join(lines) + "\n"
 
+    def _verdict(self, last: _Round) -> str:
+        game = self._game
+        if game.resources is None:
+            return (
+                f"{last.attendance[1]} of {game.n} chose side 1 (capacity {last.capacity}), "
+                f"so side {last.winner} wins"
+            )
+        listed = _first_of(last.attendance.tolist(), _LISTED_RESOURCES, ", ")
+        return f"{listed} of {game.n} chose the resources, so resource {last.winner} wins"
+
+    def _spelled(self, actions: NDArray[np.integer]) -> str:
+        sides = self._game.sides
+        gap, room = ("", _TEXT_WIDTH) if sides <= 10 else (" ", _TEXT_WIDTH // len(f"{sides} "))
+        shown = ["-" if action == sides else action for action in actions[: room + 1].tolist()]
+        return _first_of(shown, room, gap)
+
     def picture(self) -> NDArray[np.uint8]:
-        """A column for each round: its attendance above, and below it each seat's side."""
+        """A column for each round: its attendance above, and below it each seat's action."""
         image = np.full((_CHART_HEIGHT + _GAP + _RASTER_HEIGHT, _ROUNDS, 3), _PAPER, np.uint8)
         chart, raster = image[:_CHART_HEIGHT], image[-_RASTER_HEIGHT:]
-        # Bars start at the dividing line, and the largest in view reaches the edge.
-        middle, line = _CHART_HEIGHT // 2, self._game.capacity + 0.5
-        reach = max((abs(past.attendance - line) for past in self._rounds), default=1)
+        (self._draw_excess if self._game.resources is None else self._draw_stacks)(chart)
         for column, past in enumerate(self._rounds):
-            length = int(np.ceil(middle * abs(past.attendance - line) / reach))
-            top = middle + 1 if past.winner else middle - length
-            chart[top : top + length, column] = _SIDES[past.winner]
-            raster[:, column] = _SIDES[0] + past.shares[:, None] * (_SIDES[1] - _SIDES[0])
-        chart[middle] = _INK
+            raster[:, column] = past.colours
         for _, seats in self._cohorts[1:]:
             raster[seats.start * _RASTER_HEIGHT // self._game.n] = _INK
         return image.repeat(_ROUND_WIDTH, axis=1)
+
+    def _draw_excess(self, chart: NDArray[np.uint8]) -> None:
+        """Bars start at the capacity, and the largest in view reaches the edge."""
+        middle = _CHART_HEIGHT // 2
+        excesses = [past.attendance[1] - past.capacity - 0.5 for past in self._rounds]
+        reach = max(map(abs, excesses), default=1)
+        for column, (past, excess) in enumerate(zip(self._rounds, excesses, strict=True)):
+            length = int(np.ceil(middle * abs(excess) / reach))
+            top = middle + 1 if excess < 0 else middle - length
+            chart[top : top + length, column] = self._palette[past.winner]
+        chart[middle] = _INK
+
+    def _draw_stacks(self, chart: NDArray[np.uint8]) -> None:
+        """All the agents, sorted by their action."""
+        agents = (np.arange(_CHART_HEIGHT) + 0.5) * self._game.n / _CHART_HEIGHT
+        for column, past in enumerate(self._rounds):
+            chart[::-1, column] = self._palette[past.attendance.cumsum().searchsorted(agents)]
+
+
+def _first_of(items: list[Any], most: int, gap: str) -> str:
+    return gap.join(map(str, items[:most] + ["..."] * (len(items) > most)))
 
 
 class Screen:
@@ -111,7 +159,7 @@ class Screen:
     def add(self, batch: MatchBatch) -> None:
         """Take in the round just played."""
         for film, match in zip(self._films_of(batch), batch.matches, strict=True):
-            film.add(batch.cycle, match.actions, match.winner)
+            film.add(batch.cycle, match)
         if self.mode == "human":
             self.frames(batch)
 

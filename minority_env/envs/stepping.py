@@ -1,39 +1,122 @@
-"""The compiled step of every environment."""
+"""The compiled code by which every environment plays and reads its matches."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from minority_env._jit.compilation import compiled, kernel
+from minority_env import lanes
+from minority_env._jit.cache import source_key
+from minority_env._jit.compilation import build, compiled, kernel
 from minority_env._jit.native import unowned
-from minority_env.engine.two_sided import board_at, play_controlled
-from minority_env.envs.observations import Observations, write_observations
+from minority_env.engine import resources, two_sided
+from minority_env.engine.board import NEXT_STATE
+from minority_env.envs.observations import (
+    Observations,
+    Plan,
+    note_resources,
+    note_two_sided,
+    write_history,
+    write_observations,
+)
+
+_STEP = (
+    "b1(i8[::1], i8[::1], f4[:, ::1], i8, b1, Array(i8, 1, 'C', True), f4[:, ::1], f8[::1], i8, i8)"
+)
+_STATES = "void(i8[::1], i8, i8, b1, f4[:, ::1])"
 
 
 @compiled
-def _all_legal(actions: NDArray[np.int64]) -> bool:
-    bits = 0
+def _all_legal(actions: NDArray[np.int64], count: int) -> bool:
+    signs = 0
     for index in range(len(actions)):
-        bits |= actions[index]
-    return 0 <= bits <= 1
+        signs |= actions[index] | (count - 1 - actions[index])
+    return signs >= 0
 
 
-@kernel("b1(i8[::1], i8[::1], Array(i8, 1, 'C', True), f4[:, ::1], f8[::1])")
-def step_matches(
+PLAY: Any = None  # `stepper` sets it for each kind of game
+
+
+def _step(
     addresses: NDArray[np.int64],
-    columns: NDArray[np.int64],
+    plan: Plan,
+    public: Observations,
+    choices: int,
+    team_reward: bool,
     actions: NDArray[np.int64],
     observations: Observations,
     rewards: NDArray[np.float64],
+    first_game: int,
+    stop: int,
 ) -> bool:
-    """Play a round of each game, or none at all if an action is not 0 or 1."""
-    if not _all_legal(actions):
+    """Play a round of a range of games, or of none if any game has an illegal action."""
+    if not _all_legal(actions, choices):
         return False
-    columns, actions, rewards = unowned(columns), unowned(actions), unowned(rewards)
+    plan, public = unowned(plan), unowned(public)
+    actions, rewards = unowned(actions), unowned(rewards)
     games = len(addresses)
     seats, rows = len(actions) // games, unowned(observations.reshape(games, -1))
-    for game in range(games):
-        address, first = addresses[game], game * seats
+    for game in range(first_game, stop):
+        first = game * seats
         chosen, earned = actions[first : first + seats], rewards[first : first + seats]
-        outcome = play_controlled(board_at(address), address, chosen, earned)
-        write_observations(columns, outcome.next_state, chosen, earned, rows[game])
+        state = PLAY(addresses[game], plan, public[game], chosen, earned)
+        write_observations(plan, public[game], state, chosen, earned, rows[game])
+        if team_reward:
+            earned.fill(earned.sum() / seats)
     return True
+
+
+@compiled
+def _play_two_sided(address: int, plan: Plan, public: Any, actions: Any, rewards: Any) -> int:
+    outcome = two_sided.play_controlled(two_sided.board_at(address), address, actions, rewards)
+    note_two_sided(plan, public, outcome.attendance, outcome.next_capacity)
+    return outcome.next_state
+
+
+@compiled
+def _play_resources(address: int, plan: Plan, public: Any, actions: Any, rewards: Any) -> int:
+    outcome = resources.play_controlled(resources.board_at(address), actions, rewards)
+    note_resources(plan, public, outcome.attendance)
+    return outcome.next_state
+
+
+_SOURCE = source_key(_step)
+
+
+@functools.cache
+def stepper(has_resources: bool) -> Callable[..., bool]:
+    """`_step`, compiled for one kind of game."""
+    play = _play_resources if has_resources else _play_two_sided
+    step: Callable[..., bool] = build(_step, _STEP, _SOURCE and _SOURCE + play.__name__, PLAY=play)
+    return step
+
+
+@kernel(_STATES)
+def write_two_sided_states(
+    addresses: NDArray[np.int64], memory: int, n: int, played: bool, states: Observations
+) -> None:
+    """Start each game's row of zeros with its history and the last action of all its seats."""
+    actions = np.empty(n + lanes.LANES, np.int8)
+    for game in range(len(addresses)):
+        board, signs = two_sided.board_at(addresses[game]), states[game, memory:]
+        write_history(states[game], memory, memory, 1, board.now[NEXT_STATE])
+        two_sided.write_actions(board, False, actions, 0)
+        for seat in range(n if played else 0):
+            signs[seat] = 2 * actions[seat] - 1
+
+
+@kernel(_STATES)
+def write_resource_states(
+    addresses: NDArray[np.int64], memory: int, n: int, played: bool, states: Observations
+) -> None:
+    """`write_two_sided_states`, with one-hot columns."""
+    actions = np.empty(n, np.int16)
+    for game in range(len(addresses)):
+        board = resources.board_at(addresses[game])
+        sides, choices = len(board.referee.attendance), board.referee.rewards.shape[1]
+        write_history(states[game], memory * sides, memory, sides, board.now[NEXT_STATE])
+        resources.write_actions(board, actions)
+        for seat in range(n if played else 0):
+            states[game, memory * sides + seat * choices + actions[seat]] = 1

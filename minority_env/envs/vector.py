@@ -3,15 +3,15 @@
 from typing import Any, TypeAlias, Unpack
 
 import numpy as np
-from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
-from minority_env.envs.actions import check_each, from_array
+from minority_env import checks
 from minority_env.envs.base import METADATA, ManyGamesEnv
-from minority_env.envs.batch import DEFAULT_N, SUMMARY, EnvSettings, Seeds
+from minority_env.envs.batch import Seeds
 from minority_env.envs.observations import Observations
+from minority_env.envs.settings import EnvSettings
 
 Flags: TypeAlias = NDArray[np.bool_]
 
@@ -22,23 +22,36 @@ class VectorGames(ManyGamesEnv, VectorEnv[Observations, Any, NDArray[Any]]):
     """Many of `parallel_env`'s games, stepped by one compiled call.
 
     Each controlled seat is a sub-environment, game by game: `num_envs` is `games * seats`. Each
-    game has its own background and random stream. All are truncated together, and the step after
-    that resets them and plays no round.
+    game has its own background and random stream. All are truncated together.
 
     Args:
         games: The number of games.
-        n: The number of seats in each, with those of the background.
+        n: The number of seats in each, with those of the background. It is 301 by default.
+        autoreset_mode: Gymnasium's. Under "NextStep" the step after the truncation resets the
+            games and plays no round. Under "SameStep" the truncating step resets them, and its info
+            holds `final_obs` and `final_info`. Under "Disabled" you call `reset`.
         **settings: As for `parallel_env`.
     """
 
     metadata: dict[str, Any] = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
-    def __init__(self, games: int = 1, n: int = DEFAULT_N, **settings: Unpack[EnvSettings]) -> None:
+    def __init__(
+        self,
+        games: int = 1,
+        n: int | None = None,
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        **settings: Unpack[EnvSettings],
+    ) -> None:
+        if not isinstance(autoreset_mode, AutoresetMode):
+            checks.one_of("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
+        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
         self._set_up(games, n, _BYTES_PER_SEAT, settings)
-        self._truncated = False
+        self._reset_is_due = False
         self.num_envs = self._batch.size
         self.single_observation_space = self._batch.observer.space()
-        self.single_action_space = Discrete(2)
+        self.single_action_space = self._batch.choices.space()
         with self._batch.allocating():
             self.observation_space = batch_space(self.single_observation_space, self.num_envs)
             self.action_space = batch_space(self.single_action_space, self.num_envs)
@@ -46,38 +59,46 @@ class VectorGames(ManyGamesEnv, VectorEnv[Observations, Any, NDArray[Any]]):
     def reset(
         self, *, seed: Seeds = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
-        """Start an episode. Game g gets `seed + g`, or the g-th of a list of seeds."""
-        if not np.all((options or {}).get("reset_mask", True)):
-            raise ValueError("all the games reset together: leave reset_mask out, or make it full")
-        observations = self._reset(seed)
+        """Start an episode. Game g gets `seed + g`, or the g-th of a list of seeds and Nones."""
+        mask = (options or {}).get("reset_mask")
+        if mask is not None and not (np.shape(mask) == (self.num_envs,) and np.all(mask)):
+            raise ValueError(
+                "all the games reset together: leave reset_mask out, "
+                f"or make it True for each of the {self.num_envs} sub-environments"
+            )
+        observations = self._begin(seed)
         super().reset(seed=int(seed) if isinstance(seed, int | np.integer) else None)
-        self._truncated = False
+        self._reset_is_due = False
         return observations, {}
 
     def step(
         self, actions: ArrayLike
     ) -> tuple[Observations, NDArray[np.float64], Flags, Flags, dict[str, Any]]:
         """Play a round of every game, given `num_envs` actions."""
-        size = self._batch.size
-        chosen = from_array(actions, size)
-        if self._truncated:
-            check_each(chosen)
+        batch, size = self._batch, self._batch.size
+        chosen = batch.choices.from_array(actions, size)
+        if self._reset_is_due:
+            batch.choices.check_each(chosen)
             observations, rewards = self.reset()[0], np.zeros(size)
         else:
-            observations, rewards = self._step(chosen)
-        if self._batch.playing:
+            observations, rewards = self._play(chosen)
+        if batch.playing:
             return observations, rewards, np.zeros(size, bool), np.zeros(size, bool), {}
-        self._truncated = True
-        return observations, rewards, np.zeros(size, bool), np.ones(size, bool), self._final_info()
+        summaries = batch.summaries()
+        by_game = {name: [game[name] for game in summaries] for name in summaries[0]}
+        info = self._for_all({name: np.repeat(each, self.seats) for name, each in by_game.items()})
+        if self.autoreset_mode is AutoresetMode.SAME_STEP:
+            rows = np.fromiter(observations, object, size)
+            info = self._for_all({"final_obs": rows, "final_info": info})
+            observations = self.reset()[0]
+        self._reset_is_due = self.autoreset_mode is AutoresetMode.NEXT_STEP
+        return observations, rewards, np.zeros(size, bool), np.ones(size, bool), info
 
-    def _final_info(self) -> dict[str, Any]:
-        summaries, info = self._batch.summaries(), {}
-        for name in SUMMARY:
-            info[name] = np.repeat([summary[name] for summary in summaries], self.seats)
-            info[f"_{name}"] = np.ones(self.num_envs, bool)
-        return info
+    def _for_all(self, info: dict[str, Any]) -> dict[str, Any]:
+        """`info` with the masks by which Gymnasium tells that every sub-environment has a key."""
+        return info | {f"_{name}": np.ones(self.num_envs, bool) for name in info}
 
-    def render(self) -> tuple[Any, ...] | None:
-        """A frame for each game, rather than for each of its seats."""
-        frames = self._frames()
-        return None if frames is None else tuple(frames)
+    def render(self) -> tuple[Any, ...]:
+        """A frame for each sub-environment. The seats of a game share one."""
+        frames = self._frames() or [None] * self.games
+        return tuple(frame for frame in frames for _ in range(self.seats))

@@ -7,22 +7,24 @@ from minority_env.sb3.vec_env import GamesVecEnv
 
 
 class VolatilityCallback(BaseCallback):
-    """Logs three measures of each `every` rounds of training, averaged over the games.
+    """Logs four measures of each `every` rounds of training, averaged over the games.
 
-    - `minority/volatility`: about the capacity, so that a herd scores badly even if it never moves.
+    - `minority/waste`: the one to judge by. A herd scores badly even if it never moves.
+    - `minority/volatility`: the same, but measured from the capacity and not half an agent above.
     - `minority/reward_mean`: the controlled seats' mean reward a round, before any normalising.
     - `minority/reward_spread`: the standard deviation of that between the seats of a game. Luck
       alone gives about `every ** -0.5`, and permanent winners and losers give about 1.
 
     Attributes:
-        history: A list of the values for each of those three names, and for "timesteps".
+        history: A list of the values for each of those four names, and for "timesteps".
     """
 
     def __init__(self, every: int = 100) -> None:
         super().__init__()
         self.every = checks.whole("every", every, 1)
         self.history: dict[str, list[float]] = {
-            name: [] for name in ("timesteps", "volatility", "reward_mean", "reward_spread")
+            name: []
+            for name in ("timesteps", "waste", "volatility", "reward_mean", "reward_spread")
         }
 
     def _on_training_start(self) -> None:
@@ -44,6 +46,7 @@ class VolatilityCallback(BaseCallback):
         self._before, rounds = now, now.rounds - before.rounds
         rewards = (now.rewards - before.rewards).reshape(self._env.games, -1) / rounds
         measures = {
+            "waste": (now.waste - before.waste) / rounds,
             "volatility": (now.volatility - before.volatility) / rounds,
             "reward_mean": float(rewards.mean()),
             "reward_spread": float(rewards.std(axis=1).mean()),

@@ -1,19 +1,18 @@
 """Stable-Baselines3's vector interface."""
 
 import time
+from itertools import repeat
 from typing import Any, NamedTuple, Unpack
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from minority_env import checks
-from minority_env.envs.actions import from_array
 from minority_env.envs.base import METADATA, ManyGamesEnv
-from minority_env.envs.batch import DEFAULT_N, EnvSettings
 from minority_env.envs.observations import Observations
+from minority_env.envs.settings import EnvSettings
 
 _BYTES_PER_SEAT = 900  # mostly its info at the end of an episode
 
@@ -22,8 +21,9 @@ class Totals(NamedTuple):
     """Sums over rounds. Their differences measure any stretch, across episodes."""
 
     rounds: int
+    waste: float
+    """Averaged over the games, as is the volatility, and that over any resources too."""
     volatility: float
-    """Averaged over the games."""
     rewards: NDArray[np.float64]
     """(num_envs,)."""
 
@@ -33,7 +33,7 @@ class GamesVecEnv(ManyGamesEnv, VecEnv):
 
     The step that truncates the games also resets them. Its infos hold `terminal_observation`,
     `TimeLimit.truncated`, the `episode` record that a `Monitor` would add, and the episode's
-    volatility, variance and mean attendance.
+    waste, volatility, variance and mean attendance.
 
     Args:
         games: The number of games.
@@ -45,7 +45,7 @@ class GamesVecEnv(ManyGamesEnv, VecEnv):
     def __init__(
         self,
         games: int = 1,
-        n: int = DEFAULT_N,
+        n: int | None = None,
         *,
         seed: int | None = None,
         **settings: Unpack[EnvSettings],
@@ -53,11 +53,13 @@ class GamesVecEnv(ManyGamesEnv, VecEnv):
         self._set_up(games, n, _BYTES_PER_SEAT, settings)
         self.num_envs = self._batch.size
         with self._batch.allocating():
-            super().__init__(self.num_envs, self._batch.observer.space(), Discrete(2))
+            super().__init__(
+                self.num_envs, self._batch.observer.space(), self._batch.choices.space()
+            )
         self.metadata["render_fps"] = METADATA["render_fps"]
         self._actions: Any = None
         self._returns = np.zeros(self.num_envs)
-        self._earlier = Totals(0, 0.0, np.zeros(self.num_envs))
+        self._earlier = Totals(0, 0.0, 0.0, np.zeros(self.num_envs))
         self._created = time.time()
         if seed is not None:
             self.seed(seed)
@@ -68,25 +70,25 @@ class GamesVecEnv(ManyGamesEnv, VecEnv):
 
     def reset(self) -> Observations:
         totals = self.totals()
-        observations = self._reset(self._seeds[0])
+        observations = self._begin(self._seeds[0])
         self._earlier, self._returns = totals, np.zeros(self.num_envs)
         self._reset_seeds()
         self._reset_options()
         return observations
 
     def step_async(self, actions: NDArray[Any]) -> None:
-        self._actions = from_array(actions, self._batch.size)
+        self._actions = self._batch.choices.from_array(actions, self._batch.size)
 
     def step_wait(self) -> VecEnvStepReturn:
         actions, self._actions = self._actions, None
         if actions is None:
             raise RuntimeError("there is no step to wait for: call step_async(actions) first")
-        observations, rewards = self._step(actions)
+        observations, rewards = self._play(actions)
         self._returns += rewards
         if over := not self._batch.playing:
             infos, observations = self._final_infos(observations), self.reset()
         else:
-            infos = [{} for _ in range(self.num_envs)]
+            infos = [{} for _ in repeat(None, self.num_envs)]
         return observations, rewards.astype(np.float32), np.full(self.num_envs, over), infos
 
     def _final_infos(self, observations: Observations) -> list[dict[str, Any]]:
@@ -106,9 +108,12 @@ class GamesVecEnv(ManyGamesEnv, VecEnv):
         """Sums over every round since the env was made."""
         if not (rounds := self._batch.cycle):
             return self._earlier
-        volatility = sum(game.volatility for game in self.statistics()) / self.games
+        games = self.statistics()
+        waste = float(np.mean([game.waste for game in games]))
+        volatility = float(np.mean([game.volatility for game in games]))
         return Totals(
             self._earlier.rounds + rounds,
+            self._earlier.waste + rounds * waste,
             self._earlier.volatility + rounds * volatility,
             self._earlier.rewards + self._returns,
         )
@@ -129,20 +134,39 @@ class GamesVecEnv(ManyGamesEnv, VecEnv):
     def close(self) -> None:
         """There is nothing to release."""
 
-    # The seats are not separate objects, so they all answer with this one's attributes.
+    # The seats are not separate objects. They answer for their game, or else for this env.
+
+    def _games_of(self, indices: VecEnvIndices) -> list[int]:
+        return [range(self.num_envs)[index] // self.seats for index in self._get_indices(indices)]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
+        value = getattr(self, attr_name)
+        return [
+            value[game] if attr_name == "cohorts" else value for game in self._games_of(indices)
+        ]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        if set(self._get_indices(indices)) != set(range(self.num_envs)):
+        chosen = {range(self.num_envs)[index] for index in self._get_indices(indices)}
+        if len(chosen) == self.num_envs:
+            setattr(self, attr_name, value)
+        elif chosen:
             raise ValueError(f"all the seats share {attr_name}: leave indices out to set it")
-        setattr(self, attr_name, value)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        return [getattr(self, method_name)(*args, **kwargs)] * len(list(self._get_indices(indices)))
+        games, method = self._games_of(indices), getattr(self, method_name)
+        if method_name == "render":
+            by_game = self._frames() or [None] * self.games
+        elif method_name in ("state", "statistics"):
+            by_game = method(*args, **kwargs)
+        elif hasattr(GamesVecEnv, method_name) and method_name != "close":
+            raise ValueError(
+                f"the seats have no {method_name} of their own: call env.{method_name} for them all"
+            )
+        else:  # one that the user added, such as MaskablePPO's `action_masks`
+            return [method(*args, **kwargs) for _ in games]
+        return [by_game[game] for game in games]
 
     def env_is_wrapped(
         self,

@@ -30,6 +30,9 @@ class Parallel:
     def cohorts(self):
         return self.env.cohorts
 
+    def state(self):
+        return self.env.state()
+
     def render(self):
         return self.env.render()
 
@@ -85,6 +88,9 @@ class Vector(Parallel):
     def cohorts(self):
         return self.env.cohorts[0]
 
+    def state(self):
+        return self.env.state()[0]
+
     def render(self):
         return (self.env.render() or [None])[0]
 
@@ -120,11 +126,12 @@ def _outcome(observations, rewards, terminations, truncations, info):
     return np.array(observations), np.array(rewards), info
 
 
-MANY_SEATS = Parallel, AEC, Vector, SB3
+MANY_SEATS = Parallel, AEC, Vector, pytest.param(SB3, marks=pytest.mark.slow)
 EVERY = *MANY_SEATS, Single
 
 
 def play(driver, rounds, seed=0):
     """Everything that the seats see in `rounds` rounds of seeded random play, as one list."""
-    actions = np.random.default_rng(seed).integers(2, size=(rounds, driver.env.seats))
+    env = driver.env
+    actions = np.random.default_rng(seed).integers(env.game.actions, size=(rounds, env.seats))
     return [np.column_stack(driver.step(row)[:2]).tolist() for row in actions]

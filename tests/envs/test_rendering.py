@@ -62,11 +62,11 @@ def test_every_env_renders_in_every_mode(kind, capsys):
     assert text.render().startswith("round 0:")
 
 
-def test_a_vector_env_has_a_frame_for_each_game():
+def test_a_vector_env_has_a_frame_for_each_sub_environment():
     env = mg.vector_env(2, 3, render_mode="ansi")
     env.reset(seed=0)
     env.step([1, 0, 0, 1, 1, 0])
-    assert [frame.split()[-1] for frame in env.render()] == ["100", "110"]
+    assert [frame.split()[-1] for frame in env.render()] == ["100"] * 3 + ["110"] * 3
 
 
 def test_render_takes_the_argument_that_rllib_passes():

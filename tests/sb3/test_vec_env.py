@@ -16,6 +16,8 @@ from envs.drivers import EVERYTHING
 from minority_agents import Classical
 from minority_env.sb3 import VolatilityCallback, make_vec_env
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.filterwarnings("error")
 def test_sb3_finds_no_fault_in_a_single_seat():
@@ -68,7 +70,8 @@ def test_the_seats_share_attributes():
     with pytest.raises(ValueError, match="share max_cycles"):
         env.set_attr("max_cycles", 8, indices=0)
     env.reset()
-    assert len(env.env_method("statistics", indices=0)[0]) == 2
+    env.step(np.array([1, 0, 0, 1, 1, 1]))
+    assert [game.mean_attendance for game in env.env_method("statistics", indices=[0, 5])] == [1, 3]
     assert env.render().shape == (2 * 448, 512, 3)
     with pytest.raises(RuntimeError, match="step_async"):
         env.step_wait()
@@ -104,6 +107,7 @@ def test_the_callback_logs_what_the_seats_played_across_episodes():
     history = callback.history
     assert history["timesteps"] == [250, 350, 450]
     assert_allclose(history["volatility"], ((attendance - 2) ** 2 / 5).mean(axis=(1, 2, 3)))
+    assert_allclose(history["waste"], ((attendance - 2.5) ** 2 / 5).mean(axis=(1, 2, 3)))
     assert_allclose(history["reward_mean"], means.mean(axis=(1, 2)))
     assert_allclose(history["reward_spread"], means.std(axis=2).mean(axis=1))
     assert model.logger.name_to_value["minority/volatility"] == history["volatility"][-1]
