@@ -7,6 +7,7 @@ from minority_agents.diverse_bias import DiverseBias
 from minority_agents.evolving import Evolving
 from minority_agents.exp3 import Exp3
 from minority_agents.forecasters import Forecasters
+from minority_agents.from_function import FromFunction
 from minority_agents.hedge import Hedge
 from minority_agents.own_states import WithMemory, WithState
 from minority_agents.populations import mixed_population
@@ -25,6 +26,7 @@ __all__ = [
     "Evolving",
     "Exp3",
     "Forecasters",
+    "FromFunction",
     "Frozen",
     "Hedge",
     "QLearning",

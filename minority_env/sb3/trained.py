@@ -1,7 +1,9 @@
 """A trained model as a cohort, to play beside any other policy."""
 
+import inspect
 import io
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,14 +11,12 @@ import torch
 from gymnasium.spaces import Box, Discrete
 from numpy.typing import NDArray
 from stable_baselines3.common.base_class import BaseAlgorithm
-from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
+from stable_baselines3.common.policies import BasePolicy
+from stable_baselines3.common.vec_env import VecFrameStack, unwrap_vec_wrapper
 
-from minority_env.envs.observations import Feature, Observations, Observe, Observer, as_features
-from minority_env.game.payoffs import Outcome
-from minority_env.game.policy import Policy
+from minority_agents.from_function import FromFunction, FunctionCohort
+from minority_env.envs.observations import Observations, Observe, as_features
 from minority_env.game.rules import Game
-
-_MOST_REMEMBERED = 2**22  # probabilities, for one cohort
 
 
 class _Scaling(NamedTuple):
@@ -27,9 +27,8 @@ class _Scaling(NamedTuple):
     clip: float
 
     def apply(self, observations: Observations) -> Observations:
-        scaled: NDArray[np.float64] = (observations - np.array(self.mean)) / np.array(
-            self.deviation
-        )
+        centred: NDArray[np.float64] = observations - np.array(self.mean)
+        scaled: NDArray[np.float64] = centred / np.array(self.deviation)
         return scaled.clip(-self.clip, self.clip).astype(np.float32)
 
 
@@ -41,8 +40,41 @@ def _scaling(model: BaseAlgorithm) -> _Scaling | None:
     return _Scaling(tuple(wrapper.obs_rms.mean), tuple(deviation), wrapper.clip_obs)
 
 
+@dataclass(frozen=True)
+class _Snapshot:
+    """A model's network as it was, as a function from observations to probabilities."""
+
+    network_class: type[BasePolicy]
+    saved: bytes = field(repr=False)
+    width: int
+    actions: int
+    greedy: bool
+    exploration: float
+    scaling: _Scaling | None = field(repr=False)
+
+    @cached_property
+    def _network(self) -> Any:
+        saved: Any = io.BytesIO(self.saved)
+        with torch.random.fork_rng(devices=[]):  # a new network draws weights before it loads them
+            network = self.network_class.load(saved, device="cpu")
+        network.set_training_mode(False)
+        return network
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_network"}
+
+    def __call__(self, observations: Observations) -> Any:
+        if self.scaling is not None:
+            observations = self.scaling.apply(observations)
+        if not self.greedy:
+            return self._network.get_distribution(torch.as_tensor(observations)).distribution.probs
+        best, _ = self._network.predict(observations, deterministic=True)
+        chosen = best[:, None] == np.arange(self.actions)
+        return chosen * (1 - self.exploration) + self.exploration / self.actions
+
+
 @dataclass(frozen=True, init=False)
-class Trained(Policy):
+class Trained(FromFunction):
     """`n` agents who all play a copy of `model` as it is now, and learn no more.
 
     They see what the controlled seats of an environment would, through the model's `VecNormalize`
@@ -50,19 +82,16 @@ class Trained(Policy):
 
     Args:
         n: The number of agents. Their "agent_id" runs from -1 to 1.
-        model: A PPO, A2C or DQN model with the actions `Discrete(2)`.
+        model: A model with `Discrete` actions, such as PPO, A2C, DQN or MaskablePPO. It may be
+            neither recurrent nor trained on stacked frames.
         observe: The features that it was trained on. A model knows them unless a wrapper changed
             its observation space.
         deterministic: Take the best action rather than sample one, or explore as DQN last did.
             Agents who see the same thing then all do the same.
     """
 
-    observe: tuple[Feature, ...]
-    deterministic: bool
-    _network_class: type[BasePolicy] = field(repr=False)
-    _network: bytes = field(repr=False)
-    _exploration: float = field(repr=False)
-    _scaling: _Scaling | None = field(repr=False)
+    function: _Snapshot = field(repr=False)
+    deterministic: bool = False
 
     def __init__(
         self,
@@ -72,14 +101,7 @@ class Trained(Policy):
         observe: Observe | None = None,
         deterministic: bool = False,
     ) -> None:
-        super().__init__(n)
-        if not isinstance(model, BaseAlgorithm):
-            raise TypeError(f"model must be a Stable-Baselines3 model, such as PPO, not {model!r}")
-        if model.action_space != Discrete(2) or not isinstance(model.observation_space, Box):
-            raise ValueError(
-                "the model must observe a Box and choose from Discrete(2), "
-                f"not {model.observation_space} and {model.action_space}"
-            )
+        width, actions = _sizes(model)
         known = getattr(model.observation_space, "features", None)
         if (observe := known if observe is None else observe) is None:
             raise ValueError("the model does not know what it observed: pass observe=(...)")
@@ -88,75 +110,44 @@ class Trained(Policy):
             raise ValueError(f"the model observed {known}, not {features}: leave observe out")
         saved: Any = io.BytesIO()
         model.policy.save(saved)
-        self.store(
-            observe=features,
-            deterministic=bool(deterministic),
-            _network_class=type(model.policy),
-            _network=saved.getvalue(),
-            _exploration=0.0 if deterministic else getattr(model, "exploration_rate", 0.0),
-            _scaling=_scaling(model),
-        )
+        greedy = bool(deterministic) or not hasattr(model.policy, "get_distribution")
+        exploration = 0.0 if deterministic else getattr(model, "exploration_rate", 0.0)
+        network = type(model.policy), saved.getvalue(), width, actions
+        snapshot = _Snapshot(*network, greedy, exploration, _scaling(model))
+        super().__init__(n, snapshot, features, cache=True)
+        self.store(deterministic=bool(deterministic))
 
-    def spawn(self, game: Game, rng: np.random.Generator) -> "TrainedCohort":
-        saved: Any = io.BytesIO(self._network)
-        with torch.random.fork_rng(devices=[]):  # a new network draws weights before it loads them
-            network = self._network_class.load(saved, device="cpu")
-        network.set_training_mode(False)
-        observer = Observer(game, self.observe)
-        if (shape := network.observation_space.shape) != (observer.width,):
+    def spawn(self, game: Game, rng: np.random.Generator) -> FunctionCohort:
+        cohort, model = super().spawn(game, rng), self.function
+        if model.actions != game.actions:
             raise ValueError(
-                f"the model takes observations of shape {shape}, but {self.observe} with memory "
-                f"{game.memory} has shape ({observer.width},): use the memory it was trained with"
+                f"the model has {model.actions} actions and this game {game.actions}: "
+                "use the resources that it was trained with"
             )
-        return TrainedCohort(self, network, observer)
+        if model.width != cohort.observer.width:
+            raise ValueError(
+                f"the model takes {model.width} numbers, but {self.observe} with memory "
+                f"{game.memory} has {cohort.observer.width}: use the memory it was trained with, "
+                "as many agents if they see a one-hot id, and no model of stacked frames"
+            )
+        return cohort
 
     def footprint(self, game: Game) -> int:
-        return 4_000 * self.n  # the activations of a default network, for both last actions
-
-    def _chances(self, network: BasePolicy, observations: Observations) -> NDArray[np.float64]:
-        """For each observation, the probability of choosing side 1."""
-        if self._scaling is not None:
-            observations = self._scaling.apply(observations)
-        if isinstance(network, ActorCriticPolicy) and not self.deterministic:
-            with torch.no_grad():
-                choice = network.get_distribution(torch.as_tensor(observations))
-                chances = choice.log_prob(torch.ones(len(observations))).exp()
-            return np.asarray(chances.numpy(), float)
-        best, _ = network.predict(observations, deterministic=True)
-        return np.where(best, 1 - self._exploration / 2, self._exploration / 2)
+        return super().footprint(game) + 2_000 * self.n  # the activations of a default network
 
 
-class TrainedCohort:
-    """Asks the network once about each situation, since a game has few and they keep recurring."""
-
-    def __init__(self, policy: Trained, network: BasePolicy, observer: Observer) -> None:
-        self._policy, self._network, self._observer = policy, network, observer
-        self._last: tuple[Outcome, NDArray[np.int8]] | None = None
-        self._known: dict[tuple[int, float], list[NDArray[np.float64]]] = {}
-
-    def act(self, state: int, rng: np.random.Generator) -> NDArray[np.bool_]:
-        if self._last is None:
-            chances = self._ask(self._observer.at_start([state], self._policy.n))
-        else:
-            outcome, actions = self._last
-            after_zero, after_one = self._after(outcome._replace(next_state=state))
-            chances = np.where(actions, after_one, after_zero)
-        return rng.random(self._policy.n) < chances
-
-    def learn(self, outcome: Outcome, actions: NDArray[np.int8]) -> None:
-        self._last = outcome, actions
-
-    def _ask(self, observations: Observations) -> NDArray[np.float64]:
-        return self._policy._chances(self._network, observations)
-
-    def _after(self, outcome: Outcome) -> list[NDArray[np.float64]]:
-        """Each agent's chance of side 1, had it just played 0, and had it just played 1."""
-        n, situation = self._policy.n, (outcome.next_state, outcome.payoff)
-        if situation not in self._known:
-            if len(self._known) * (2 * n + 64) > _MOST_REMEMBERED:
-                self._known.clear()
-            self._known[situation] = [
-                self._ask(self._observer.after(outcome, np.full(n, side, np.int8)))
-                for side in (0, 1)
-            ]
-        return self._known[situation]
+def _sizes(model: BaseAlgorithm) -> tuple[int, int]:
+    """The width of its observations and its number of actions, if it can be played."""
+    if not isinstance(model, BaseAlgorithm):
+        raise TypeError(f"model must be a Stable-Baselines3 model, such as PPO, not {model!r}")
+    seen, chosen = model.observation_space, model.action_space
+    if not (isinstance(chosen, Discrete) and isinstance(seen, Box) and len(seen.shape) == 1):
+        raise ValueError(
+            f"the model must observe a 1-D Box and choose from a Discrete, not {seen} and {chosen}"
+        )
+    mend = "train one on a long history, such as observe='history:10'"
+    if "lstm_states" in inspect.signature(model.policy.forward).parameters:
+        raise ValueError(f"a recurrent model cannot be played: {mend}")
+    if model.env is not None and unwrap_vec_wrapper(model.env, VecFrameStack) is not None:
+        raise ValueError(f"a model of stacked frames cannot be played: {mend}")
+    return seen.shape[0], int(chosen.n)

@@ -1,0 +1,130 @@
+"""A trained model as a cohort."""
+
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+pytest.importorskip("stable_baselines3")
+
+import gymnasium
+import torch
+from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
+
+import minority_env as mg
+from envs.drivers import EVERYTHING
+from minority_agents import Classical, CoinFlip
+from minority_env.sb3 import Trained, make_vec_env
+
+pytestmark = pytest.mark.slow
+
+OBSERVE = EVERYTHING[::-1]
+BACKGROUND = CoinFlip(7), CoinFlip(7)
+
+
+def opinionated(algorithm, env, **settings):
+    """A briefly trained model, given large weights so that every feature sways it."""
+    model = algorithm("MlpPolicy", env, seed=0, **settings).learn(64)
+    for weights in model.policy.parameters():
+        torch.nn.init.normal_(weights, std=0.5 if weights.ndim > 1 else 0.01)
+    return model
+
+
+@pytest.fixture(scope="module")
+def ppo():
+    return opinionated(PPO, make_vec_env(1, 5, observe=OBSERVE), n_steps=8, batch_size=40)
+
+
+@pytest.mark.parametrize(
+    "game", [{}, {"payoff": "linear", "history": "random", "delay": 1}, {"resources": 3}], ids=str
+)
+@pytest.mark.parametrize("normalize", [False, True])
+@pytest.mark.parametrize("algorithm", [A2C, DQN])
+def test_a_cohort_plays_as_the_model_does_in_an_env(algorithm, normalize, game):
+    env = make_vec_env(1, 25, background=BACKGROUND, observe=OBSERVE, **game)
+    env = VecNormalize(env, clip_obs=1.2) if normalize else env
+    model = opinionated(algorithm, env, **{"buffer_size": 100} if algorithm is DQN else {})
+    population = [Trained(11, model, deterministic=True), *BACKGROUND]
+    trace = mg.Simulation(population, seed=2, **game).record(60)
+    assert len(np.unique(trace.actions[:, :11], axis=0)) > 2
+    env.training = False
+    env.seed(2)
+    observations = env.reset()
+    for expected in trace.actions[:, :11]:
+        actions, _ = model.predict(observations, deterministic=True)
+        assert_array_equal(actions, expected)
+        observations, *_ = env.step(actions)
+
+
+def test_actions_are_sampled_independently_with_the_models_probability():
+    model = PPO("MlpPolicy", make_vec_env(1, 3), n_steps=64)
+    with torch.no_grad():
+        model.policy.action_net.weight.zero_()
+        model.policy.action_net.bias[:] = torch.log(torch.tensor([0.8, 0.2]))
+    statistics = mg.Simulation(Trained(101, model), seed=0).run(2000)
+    assert statistics.mean_attendance == pytest.approx(20.2, abs=4 * np.sqrt(101 * 0.16 / 2000))
+    assert statistics.variance == pytest.approx(0.16, rel=4 * np.sqrt(2 / 2000))
+
+
+def test_dqn_explores_at_its_last_rate():
+    model = DQN("MlpPolicy", make_vec_env(1, 3), buffer_size=10)
+    model.exploration_rate = 0.4
+    actions = mg.Simulation(Trained(1001, model), seed=0).record(20).actions
+    dissent = np.minimum(actions.mean(axis=1), 1 - actions.mean(axis=1)).mean()
+    assert dissent == pytest.approx(0.2, abs=4 * np.sqrt(0.16 / actions.size))
+
+
+def test_maskable_ppo_is_sampled_and_a_recurrent_model_is_refused():
+    contrib = pytest.importorskip("sb3_contrib")
+    untrained = contrib.MaskablePPO("MlpPolicy", make_vec_env(1, 3), n_steps=64, seed=0)
+    waste = mg.Simulation(Trained(101, untrained), seed=0).run(1000).waste
+    assert waste == pytest.approx(0.25, rel=4 * np.sqrt(2 / 1000))
+    with pytest.raises(ValueError, match=r"recurrent.*history:10"):
+        Trained(3, contrib.RecurrentPPO("MlpLstmPolicy", make_vec_env(1, 3)))
+
+
+def test_it_keeps_the_policy_contract(ppo):
+    mg.testing.check_policy(Trained(11, ppo))
+
+
+def test_it_is_a_snapshot_that_leaves_pytorchs_generator_alone():
+    model = opinionated(A2C, make_vec_env(1, 5, observe=OBSERVE))
+    policy, generator = Trained(11, model), torch.get_rng_state()
+    before = mg.Simulation(policy, seed=0).record(50).actions
+    assert torch.equal(torch.get_rng_state(), generator)
+    torch.nn.init.zeros_(model.policy.action_net.weight)
+    copied = pickle.loads(pickle.dumps(policy))
+    assert copied == policy
+    assert_array_equal(mg.Simulation(copied, seed=0).record(50).actions, before)
+    assert (mg.Simulation(Trained(11, model), seed=0).record(50).actions != before).any()
+
+
+def test_a_saved_model_remembers_what_it_observed_and_serves_as_a_background(ppo, tmp_path):
+    ppo.save(tmp_path / "model")
+    background = Trained(10, PPO.load(tmp_path / "model"))
+    assert background.observe == OBSERVE
+    trace = mg.Simulation([Classical(1), Trained(10, ppo)], seed=0).record(30)
+    env = gymnasium.make("MinorityGame-v0", background=background)
+    env.reset(seed=0)
+    assert [env.step(action)[1] for action in trace.actions[:, 0]] == trace.rewards[:, 0].tolist()
+
+
+def test_a_model_that_does_not_fit_is_refused(ppo):
+    with pytest.raises(TypeError, match="Stable-Baselines3 model"):
+        Trained(3, "model.zip")
+    with pytest.raises(ValueError, match="Trained's n"):
+        Trained(-1, ppo)
+    with pytest.raises(ValueError, match="Discrete"):
+        Trained(3, A2C("MlpPolicy", "Pendulum-v1"))
+    with pytest.raises(ValueError, match="pass observe"):
+        Trained(3, A2C("MlpPolicy", "CartPole-v1"))
+    with pytest.raises(ValueError, match="stacked frames"):
+        Trained(3, A2C("MlpPolicy", VecFrameStack(make_vec_env(1, 3), 2)), observe="history")
+    with pytest.raises(ValueError, match="2 actions and this game 3"):
+        mg.Simulation(Trained(3, ppo), resources=3)
+    with pytest.raises(ValueError, match="leave observe out"):
+        Trained(3, ppo, observe=EVERYTHING)
+    with pytest.raises(ValueError, match="memory it was trained with"):
+        mg.Simulation(Trained(3, ppo), memory=4)
