@@ -9,6 +9,7 @@ nav:
       - The phase transition: tutorials/physics.md
   - Guide:
       - The game: game.md
+      - Changing the rules: rules.md
       - Writing a policy: policies.md
       - Environments: environments.md
       - Training: training.md

@@ -8,6 +8,7 @@ import numba
 
 TOPICS = (
     "fused",
+    "rules",
     "startup",
     "environments",
     "plugins",

@@ -21,6 +21,12 @@ def seconds(call: Callable[[], object], *, repeats: int = 5, at_least: float = 0
     return min([first, *(timed(calls) for _ in range(repeats - 1))]) / calls
 
 
+def by_turns(*calls: Callable[[], object], turns: int = 15) -> list[float]:
+    """The least CPU seconds of each call. Taking turns, they all meet the same machine."""
+    times = [[seconds(call, repeats=1, at_least=0) for call in calls] for _ in range(turns)]
+    return list(map(min, zip(*times, strict=True)))
+
+
 def duration(time_taken: float) -> str:
     """Three significant digits, in the unit that suits."""
     for unit, size in (("s", 1.0), ("ms", 1e-3), ("us", 1e-6)):
@@ -43,5 +49,5 @@ def report(case: str, ours: float, baseline: float | None, against: str, peak: i
     """Print one row: our time and peak memory, and the ratio to the baseline named `against`."""
     row = f"{case:<58}{duration(ours):>10}{peak / 1e6:>9.2f} MB"
     if baseline is not None:
-        row += f"{baseline / ours:>9.1f}x  {against} ({duration(baseline)})"
+        row += f"{baseline / ours:>9.2f}x  {against} ({duration(baseline)})"
     print(row, flush=True)

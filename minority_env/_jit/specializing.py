@@ -22,7 +22,7 @@ def specialize(name: str, layout: Layout, entries: Entries) -> tuple[int, ...]:
     """
     parts, key = _identify(layout)
     if key is None:
-        version: Hashable = name, entries, _version(layout)
+        version: Hashable = name, entries, _version(layout, _users_fingerprint)
     else:  # policies may share a cohort
         version, name = (key, entries), parts[0].__name__ if parts else name
     if version not in _built:
@@ -54,13 +54,16 @@ def _build(
     return tuple(map(address_of, built)), (built, twins)
 
 
-def _version(layout: Layout) -> Any:
+def _version(layout: Layout, fingerprint: Callable[[Any], Hashable]) -> Any:
     """`layout` with fingerprints for its classes and functions, which may be defined again."""
     if isinstance(layout, TupleLayout):
-        return snapshots.fingerprint(layout.cls), *map(_version, layout.fields)
-    if isinstance(layout, FunctionLayout):
-        return snapshots.fingerprint(layout.function)
-    return layout
+        return fingerprint(layout.cls), *(_version(field, fingerprint) for field in layout.fields)
+    return fingerprint(layout.function) if isinstance(layout, FunctionLayout) else layout
+
+
+def _users_fingerprint(code: Any) -> Hashable:
+    """Every run asks for this, so bundled code, which is not edited, stands for itself."""
+    return code if compilation.is_bundled(code) else snapshots.fingerprint(code)
 
 
 def _code_in(layout: Layout) -> Iterator[Any]:
@@ -81,4 +84,4 @@ def _identify(layout: Layout) -> tuple[list[Any], str | None]:
     if not all(keys):
         return parts, None
     # The files may be newer than the code that is loaded, so both count.
-    return parts, repr(keys) + snapshots.as_text(_version(layout))
+    return parts, repr(keys) + snapshots.as_text(_version(layout, snapshots.fingerprint))
