@@ -200,13 +200,9 @@ def _record(
 
 
 @compiled
-def _count_words(words: NDArray[np.int64], size: int) -> int:
-    attendance = word = 0
-    for block in range(len(words)):
-        lanes.short_loop()
-        word = words[block]
-        attendance += lanes.count(word)
-    return attendance - lanes.count(word & (-2 << ((size - 1) % lanes.LANES)))  # idle lanes
+def _idle_ones(last: lanes.Word, size: int) -> int:
+    """The ones in a cohort's last word that belong to no agent."""
+    return lanes.count(last & (-2 << ((size - 1) % lanes.LANES)))
 
 
 @compiled
@@ -235,9 +231,12 @@ class ByteSeats(NamedTuple):
     def take_words(self, words: Any) -> bool:
         if len(words) * lanes.LANES != len(self.chosen):
             return False
+        ones = word = 0
         for block in range(len(words)):
-            lanes.put_word(self.chosen, block * lanes.LANES, words[block])
-        self.attendance[0] = _count_words(words, self.size)
+            word = words[block]
+            lanes.put_word(self.chosen, block * lanes.LANES, word)
+            ones += lanes.count(word)
+        self.attendance[0] = ones - _idle_ones(word, self.size)
         return True
 
     def take_checked(self, chosen: Any) -> None:
@@ -265,10 +264,12 @@ class PackedSeats(NamedTuple):
     def take_words(self, words: Any) -> bool:
         if len(words) != len(self.played.words):
             return False
+        ones = word = 0
         for block in range(len(words)):
             lanes.short_loop()
-            self.played.words[block] = words[block]
-        self.attendance[0] = _count_words(words, self.size)
+            word = self.played.words[block] = words[block]
+            ones += lanes.count(word)
+        self.attendance[0] = ones - _idle_ones(word, self.size)
         return True
 
     def take_checked(self, chosen: Any) -> None:
