@@ -55,9 +55,14 @@ def _refusal(policy: Policy, scenario: Scenario) -> str | None:
     return None
 
 
+def can_play(policy: Policy, scenario: str | Scenario) -> bool:
+    """Whether `policy` accepts the scenario's game."""
+    return _refusal(policy, find_scenario(scenario)) is None
+
+
 def _playable(policy: Policy) -> list[Scenario]:
     released = list(map(find_scenario, scenario_names()))
-    if playable := [each for each in released if _refusal(policy, each) is None]:
+    if playable := [each for each in released if can_play(policy, each)]:
         return playable
     raise ValueError(f"the policy can play no released scenario: {_refusal(policy, released[0])}")
 

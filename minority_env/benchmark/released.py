@@ -37,19 +37,23 @@ def _q_learning(n: int) -> Members:
 
 
 def _v0(seats: int, *crowd: Members, **settings: Any) -> dict[str, Any]:
-    return _V0 | {"seats": seats, "crowd": crowd, "burn_in": 300_000 if crowd else 0} | settings
+    return _V0 | {"seats": seats, "crowd": crowd, "burn_in": 30_000 if crowd else 0} | settings
 
 
 RELEASED = {
     "one-in-classical-v0": _v0(1, _classical(14), capacity=7),
     "one-in-q-learning-v0": _v0(1, _q_learning(30), capacity=15),
-    "one-in-calm-mix-v0": _v0(1, _classical(150), _q_learning(150), capacity=150),
-    "one-in-herding-mix-v0": _v0(1, _classical(270), _q_learning(30), capacity=150),
+    "one-in-calm-mix-v0": _v0(1, _classical(150), _q_learning(150), capacity=150, burn_in=300_000),
+    "one-in-herding-mix-v0": _v0(
+        1, _classical(270), _q_learning(30), capacity=150, burn_in=100_000
+    ),
     "one-in-diverse-v0": _v0(1, _diverse(100), capacity=50),
     "few-in-classical-v0": _v0(10, _classical(91), capacity=50),
     "few-in-q-learning-v0": _v0(10, _q_learning(91), capacity=50),
-    "few-in-calm-mix-v0": _v0(15, _classical(143), _q_learning(143), capacity=150),
-    "few-in-herding-mix-v0": _v0(15, _classical(257), _q_learning(29), capacity=150),
+    "few-in-calm-mix-v0": _v0(15, _classical(143), _q_learning(143), capacity=150, burn_in=300_000),
+    "few-in-herding-mix-v0": _v0(
+        15, _classical(257), _q_learning(29), capacity=150, burn_in=100_000
+    ),
     "few-in-diverse-v0": _v0(10, _diverse(91), capacity=50),
     "all-seats-v0": _v0(101, capacity=50),
     "moving-capacity-v0": _v0(101, capacity=Schedule([40] * 50 + [60] * 50)),

@@ -7,9 +7,8 @@ from typing import Any, Unpack
 
 from minority_env import checks
 from minority_env.benchmark.released import RELEASED
-from minority_env.engine import interrupts
 from minority_env.engine.match import Seed
-from minority_env.engine.simulation import Simulation
+from minority_env.engine.simulation import Simulation, settle
 from minority_env.game.policy import Policy, Population, as_policies
 from minority_env.game.rules import Game, GameSettings
 from minority_env.registry import policy_class
@@ -80,10 +79,7 @@ class Scenario:
     def simulation(self, policy: Policy, seed: Seed = None) -> Simulation:
         """The game that an environment starts from this seed, with `policy` about to play."""
         simulation = self.seated(policy, seed)
-        match = simulation.match
-        with match.exclusively(), match.standing_in(policy_class("coin-flip")(self.seats)):
-            for start, stop in interrupts.bursts(self.burn_in, interrupts.first_burst(match)):
-                match.run(stop - start)
+        settle(simulation.match, policy_class("coin-flip")(self.seats), self.burn_in)
         return simulation
 
 

@@ -1,5 +1,6 @@
 """Scores with their confidence intervals."""
 
+import math
 from typing import TYPE_CHECKING
 
 from minority_env._averages import mean_and_error
@@ -37,14 +38,15 @@ def summary(scores: "Dataset", baseline: "Dataset", label: str = "coin flipping"
     rows = [["scenario", "", *MEASURES]]
     for scenario in scores["scenario"].to_numpy().tolist():
         for place, (player, data) in enumerate(players.items()):
-            cells = [_cell(data[name].sel(scenario=scenario), _FORMATS[name]) for name in MEASURES]
+            found = {name: mean_and_margin(data[name].sel(scenario=scenario)) for name in MEASURES}
+            cells = [as_text(name, *map(float, pair)) for name, pair in found.items()]
             rows.append(["" if place else scenario, player, *cells])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     formats = [f"{side}{width}" for side, width in zip("<<>>>>", widths, strict=True)]
     return "\n".join("  ".join(map(format, row, formats)) for row in rows)
 
 
-def _cell(values: "DataArray", style: str) -> str:
-    mean, margin = mean_and_margin(values)
-    interval = f" +- {margin.item():{style.lstrip('+')}}" if margin.notnull() else ""
-    return f"{mean.item():{style}}{interval}"
+def as_text(measure: str, mean: float, margin: float) -> str:
+    """A measure with its margin, unless too few runs leave that unknown."""
+    style = _FORMATS[measure]
+    return f"{mean:{style}}" + ("" if math.isnan(margin) else f" +- {margin:{style.lstrip('+')}}")

@@ -44,6 +44,18 @@ def test_a_released_scenario_leans_on_no_default(name):
         assert given.keys() >= {field.name for field in fields if field.default is not None} - {"n"}
 
 
+@pytest.mark.parametrize("name", PINNED)
+def test_an_environment_plays_the_game_that_evaluate_scores(name):
+    scenario = find_scenario(name)
+    simulation = scenario.simulation(QLearning(1), 5)
+    trace = simulation.record(120)
+    env = mg.vector_env(scenario=name)
+    env.reset(seed=5)
+    rewards = [env.step(actions)[1] for actions in trace.actions[:, : scenario.seats]]
+    np.testing.assert_array_equal(rewards, trace.rewards[:, : scenario.seats])
+    np.testing.assert_array_equal(env.statistics()[0].mean_attendance, trace.attendance.mean(0))
+
+
 def test_the_mixed_crowds_lie_on_both_sides_of_the_transition():
     for seats in "one", "few":
         names = [f"{seats}-in-{kind}-mix-v0" for kind in ("calm", "herding")]
@@ -60,7 +72,7 @@ def test_a_wrong_name_lists_the_right_ones():
 def test_settings_may_repeat_the_scenarios():
     given = {"n": 15, "memory": 3, "background": Classical(14), "capacity": None, "max_cycles": 9}
     settings = scenario_settings("one-in-classical-v0", given)
-    assert (settings["max_cycles"], settings["burn_in"], settings["capacity"]) == (9, 300_000, 7)
+    assert (settings["max_cycles"], settings["burn_in"], settings["capacity"]) == (9, 30_000, 7)
     listed = scenario_settings("uneven-resources-v0", {"resources": np.array([50, 30, 20])})
     assert listed["resources"] == (50, 30, 20)
 
