@@ -16,6 +16,7 @@ TOPICS = (
     "attractors",
     "analysis",
     "sweeps",
+    "evaluation",
     "command_line",
 )
 

@@ -1,0 +1,38 @@
+"""A whole evaluation, and regret alone."""
+
+import time
+from functools import partial
+
+import numpy as np
+
+import minority_env as mg
+from minority_agents import CoinFlip, QLearning, mixed_population
+from timing import peak_bytes, report, seconds
+
+
+def plain_regret(trace, game):
+    """NumPy, for the sign payoff."""
+    ones = trace.attendance[:, None] - trace.actions
+    by_side = np.where(ones <= game.capacity, -1, 1), np.where(ones < game.capacity, 1, -1)
+    best = sum(
+        np.maximum(*(rewards[trace.state == state].sum(0) for rewards in by_side))
+        for state in range(game.states)
+    )
+    return (best - trace.rewards.sum(0)) / len(ones)
+
+
+def main(full):
+    simulation = mg.Simulation(mixed_population(301, 0.7), seed=0)
+    played = simulation.record(5000), simulation.game
+    ours, plain = partial(mg.analysis.regret, *played), partial(plain_regret, *played)
+    np.testing.assert_allclose(ours(), plain())
+    case = "regret of 301 agents over 5,000 rounds"
+    report(case, seconds(ours), seconds(plain), "NumPy", peak_bytes(ours))
+
+    for policy in [QLearning(1), CoinFlip(1)][: 1 + full]:
+        evaluate = partial(mg.evaluate, policy, workers=1, progress=False)
+        evaluate(runs=1)
+        peak, start = peak_bytes(partial(evaluate, runs=1)), time.process_time()
+        runs = evaluate()["seed"].size
+        case = f"evaluate {type(policy).__name__}: {runs} runs on one core"
+        report(case, time.process_time() - start, None, "", peak)
