@@ -67,10 +67,11 @@ if TYPE_CHECKING:
     from minority_env import sb3 as sb3
     from minority_env import testing as testing
     from minority_env import theory as theory
+    from minority_env import torchrl as torchrl
 else:
 
     def __getattr__(name: str) -> ModuleType:
         """Import the modules that bring in heavy libraries when they are first used."""
-        if name in ("analysis", "plots", "sb3", "testing", "theory"):
+        if name in ("analysis", "plots", "sb3", "testing", "theory", "torchrl"):
             return importlib.import_module(f"{__name__}.{name}")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -111,6 +111,21 @@ class FunctionCohort:
         self.public = observer.public_row()
         self.actions, self.rewards = np.full(policy.n, -1), np.zeros(policy.n)
 
+    def require(self, width: int, actions: int) -> None:
+        """Refuse the game unless it suits a model of this many inputs and actions."""
+        observer, game = self.observer, self.observer.game
+        if actions != game.actions:
+            raise ValueError(
+                f"the model has {actions} actions and this game {game.actions}: "
+                "use the resources that it was trained with"
+            )
+        if width != observer.width:
+            raise ValueError(
+                f"the model takes {width} numbers, but {observer.features} with memory "
+                f"{game.memory} has {observer.width}: use the memory it was trained with, as many "
+                "agents if they see a one-hot id, and no model of stacked frames"
+            )
+
     def act(self, state: int, rng: np.random.Generator) -> NDArray[Any]:
         rows = self.observer.rows(self.public, state, self.actions, self.rewards)
         tails = self._tails(rows) if self._cache is None else self._cache(self._tails, rows)

@@ -46,8 +46,10 @@ class EnvSettings(GameSettings, total=False):
 def resolve(n: int | None, settings: EnvSettings, one_seat: bool) -> tuple[int, EnvSettings]:
     """The number of seats and the settings that an environment plays, given the user's."""
     if unknown := sorted(settings.keys() - EnvSettings.__optional_keys__):
-        known = ", ".join(EnvSettings.__annotations__)
-        raise TypeError(f"there is no setting {unknown[0]!r}: the settings are {known}")
+        name, known = unknown[0], ", ".join(EnvSettings.__annotations__)
+        raise TypeError(  # TorchRL's GymEnv tries keywords, and looks for Python's own words
+            f"unexpected keyword argument {name!r}: there is no setting {name!r}, only {known}"
+        )
     if (scenario := settings.get("scenario")) is not None:
         return _in_scenario(find_scenario(scenario), n, settings, one_seat)
     if one_seat:

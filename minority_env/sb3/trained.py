@@ -118,18 +118,8 @@ class Trained(FromFunction):
         self.store(deterministic=bool(deterministic))
 
     def spawn(self, game: Game, rng: np.random.Generator) -> FunctionCohort:
-        cohort, model = super().spawn(game, rng), self.function
-        if model.actions != game.actions:
-            raise ValueError(
-                f"the model has {model.actions} actions and this game {game.actions}: "
-                "use the resources that it was trained with"
-            )
-        if model.width != cohort.observer.width:
-            raise ValueError(
-                f"the model takes {model.width} numbers, but {self.observe} with memory "
-                f"{game.memory} has {cohort.observer.width}: use the memory it was trained with, "
-                "as many agents if they see a one-hot id, and no model of stacked frames"
-            )
+        cohort = super().spawn(game, rng)
+        cohort.require(self.function.width, self.function.actions)
         return cohort
 
     def footprint(self, game: Game) -> int:

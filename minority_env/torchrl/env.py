@@ -1,0 +1,131 @@
+"""TorchRL's interface."""
+
+from typing import Any, Unpack
+
+import numpy as np
+import torch
+from tensordict import TensorDict, TensorDictBase
+from torchrl.data import Bounded, Categorical, Composite, Unbounded
+from torchrl.envs import EnvBase
+
+from minority_env import checks
+from minority_env.envs.base import ManyGamesEnv
+from minority_env.envs.observations import Observations
+from minority_env.envs.settings import EnvSettings
+
+GROUP = "agents"
+_BYTES_PER_SEAT = 100  # its name, and the tensors of two steps
+
+
+class MinorityTorchEnv(ManyGamesEnv, EnvBase):  # type: ignore[misc]
+    """`vector_env`'s games as a TorchRL env with the batch size `(games,)`.
+
+    | Key | Shape | Holds |
+    |---|---|---|
+    | `("agents", "observation")` | (games, seats, width) | The features in `observe` |
+    | `("agents", "action")` | (games, seats) | The side or resource |
+    | `("agents", "reward")` | (games, seats, 1) | |
+    | `"state"` | (games, width) | `state()`, for a centralised critic |
+    | `"waste"` | (games, 1) | The episode's in its last step, and 0 before |
+    | `"done"`, `"truncated"`, `"terminated"` | (games, 1) | All games are truncated together |
+
+    Args:
+        games: The number of games.
+        n: The number of seats in each, with those of the background. It is 301 by default.
+        seed: For the first reset, as if given to `set_seed`. Game g gets `seed + g`.
+        device: Where the tensors go. The games are played on the CPU.
+        **settings: As for `parallel_env`.
+    """
+
+    def __init__(
+        self,
+        games: int = 1,
+        n: int | None = None,
+        *,
+        seed: int | None = None,
+        device: torch.device | str = "cpu",
+        **settings: Unpack[EnvSettings],
+    ) -> None:
+        self._set_up(games, n, _BYTES_PER_SEAT, settings)
+        super().__init__(device=device, batch_size=(self.games,))
+        self._set_seed(seed)
+        with self._batch.allocating():
+            self.group_map = {GROUP: [f"agent_{seat}" for seat in range(self.seats)]}
+            self._make_specs()
+
+    def _make_specs(self) -> None:
+        games, seats = self.games, self.seats
+        self.observation_spec = self._composite(
+            {"observation": _bounded(self._batch.observer.space(), games, seats)},
+            state=_bounded(self.single_state_space, games),
+            waste=Unbounded((games, 1)),
+        )
+        self.action_spec = self._composite(
+            {"action": Categorical(self.game.actions, (games, seats))}
+        )
+        self.reward_spec = self._composite({"reward": Unbounded((games, seats, 1))})
+        flag = Categorical(2, (games, 1), dtype=torch.bool)
+        flags = {name: flag.clone() for name in ("done", "terminated", "truncated")}
+        self.done_spec = Composite(flags, shape=self.batch_size)
+
+    def _composite(self, by_seat: dict[str, Any], **by_game: Any) -> Composite:
+        group = Composite(by_seat, shape=(self.games, self.seats))
+        return Composite({GROUP: group, **by_game}, shape=self.batch_size)
+
+    def _set_seed(self, seed: int | None) -> None:
+        self._next_seed = None if seed is None else checks.whole("seed", seed)
+
+    def _reset(self, tensordict: TensorDictBase | None, **options: Any) -> TensorDictBase:
+        _require_all(tensordict, "_reset")
+        seed = options.get("seed")
+        observations = self._begin(self._next_seed if seed is None else seed)
+        self._next_seed = None
+        return self._results(observations, {})
+
+    def _step(self, tensordict: TensorDictBase) -> TensorDictBase:
+        _require_all(tensordict, "_step")
+        actions, shape = tensordict[GROUP, "action"], (self.games, self.seats)
+        if actions.shape != shape:
+            raise ValueError(
+                f"actions must have shape {shape}, an index for each seat of each game, "
+                f"not {tuple(actions.shape)}"
+            )
+        chosen = self._batch.choices.from_array(actions.numpy(force=True).ravel(), self._batch.size)
+        observations, rewards = self._play(chosen)
+        return self._results(observations, {"reward": rewards.astype(np.float32)})
+
+    def _results(self, observations: Observations, by_seat: dict[str, Any]) -> TensorDictBase:
+        games, seats, over = self.games, self.seats, not self._batch.playing
+        group = {
+            name: torch.from_numpy(values.reshape(games, seats, -1))
+            for name, values in (by_seat | {"observation": observations}).items()
+        }
+        waste = np.zeros((games, 1), np.float32)
+        if over:
+            waste[:, 0] = [game.waste for game in self.statistics()]
+        by_game = {
+            "state": self.state(),
+            "waste": waste,
+            "done": np.full((games, 1), over),
+            "truncated": np.full((games, 1), over),
+            "terminated": np.zeros((games, 1), bool),
+        }
+        results = {name: torch.from_numpy(values) for name, values in by_game.items()}
+        agents = TensorDict(group, (games, seats), self.device)
+        return TensorDict({GROUP: agents, **results}, self.batch_size, self.device)
+
+    def render(self, mode: str | None = None) -> Any:
+        """The first game's latest rounds in the env's `render_mode`. `mode` is unused."""
+        frames = self._frames()
+        return None if frames is None else frames[0]
+
+
+def _bounded(space: Any, *batch: int) -> Bounded:
+    low, high = torch.as_tensor(space.low), torch.as_tensor(space.high)
+    return Bounded(low, high, space.shape).expand(*batch, *space.shape)
+
+
+def _require_all(tensordict: TensorDictBase | None, mask: str) -> None:
+    chosen = None if tensordict is None else tensordict.get(mask, None)
+    if chosen is not None and not chosen.all():
+        raise ValueError(f"all the games step and reset together: make {mask!r} True for each")
