@@ -9,6 +9,7 @@ import numba
 TOPICS = (
     "fused",
     "rules",
+    "resources",
     "startup",
     "environments",
     "plugins",
