@@ -91,7 +91,7 @@ class ResourceOutcome(NamedTuple):
         if payoff.kind == CUSTOM:
             raise ValueError("with resources, reward_if_switched needs a built-in payoff")
         joined, wins = attendance[to] + 1, 0.0
-        if payoff.kind == SIGN and not payoff.limited and to == self.winner:
+        if payoff.kind == SIGN and not payoff.limited and self.rewards[to] > 0:
             wins, ties = 1.0, 1
             for other in range(len(attendance)):
                 left = attendance[other] - (other == action)

@@ -1,0 +1,75 @@
+"""A cohort's part of the board in a game with resources."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from minority_env._jit.compilation import compiled
+from minority_env.engine.board import (
+    ATTENDANCE,
+    NEXT_STATE,
+    STATE,
+    WINNER,
+)
+from minority_env.engine.seating import STATE_BITS
+from minority_env.game.resources import ResourceOutcome, ResourcePayoff
+
+_FEW_ACTIONS = 8  # up to which a pass in SIMD for each is quicker than one scattering pass
+_MOST_IN_INT16 = 2**15 - 1
+
+
+@compiled
+def take(chosen: Any, actions: NDArray[np.int16], counts: NDArray[np.int64]) -> bool:
+    """Write down and count a cohort's actions. Returns whether all are legal."""
+    size, exact = len(chosen), True
+    for agent in range(size):
+        actions[agent] = action = np.int16(chosen[agent])
+        exact &= action == chosen[agent]
+    counted = 0
+    if len(counts) <= _FEW_ACTIONS and size <= _MOST_IN_INT16:
+        for option in range(len(counts)):
+            count = np.int16(0)
+            for agent in range(size):
+                count = np.int16(count + (actions[agent] == np.int16(option)))
+            counts[option] = count
+            counted += int(count)
+    else:
+        counts[:] = 0
+        for agent in range(size):
+            if np.uint16(actions[agent]) < len(counts):
+                counts[np.uint16(actions[agent])] += 1
+                counted += 1
+    return exact and counted == size
+
+
+@compiled
+class ResourceSeats(NamedTuple):
+    """An int16 for each action. See `seating.Seats`."""
+
+    actions: int
+    size: int
+    payoff: ResourcePayoff
+    own_winner: NDArray[np.int64]
+    attendance: NDArray[np.int64]
+    rewards: NDArray[np.float64]
+    points: NDArray[np.float64]
+    counts: NDArray[np.int64]
+    chosen: NDArray[np.int16]
+    played: NDArray[np.int16]
+    paid: NDArray[np.int16]
+
+    def take_array(self, chosen: Any) -> bool:
+        return len(chosen) == self.size and take(chosen, self.chosen, self.counts)
+
+    def take_words(self, words: Any) -> bool:
+        return False
+
+    def take_checked(self, chosen: Any) -> None:
+        self.chosen[:] = chosen
+        self.counts[:] = np.bincount(self.chosen, minlength=self.actions)
+
+    def outcome(self, now: Any, then: Any, learning: bool) -> ResourceOutcome:
+        winner = int(self.own_winner[0]) if learning else now[WINNER]
+        facts = then[STATE] & STATE_BITS, then[NEXT_STATE] & STATE_BITS, winner, self.attendance
+        return ResourceOutcome(*facts, now[ATTENDANCE], self.rewards, self.points, self.payoff)
