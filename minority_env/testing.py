@@ -111,11 +111,39 @@ def check_policy(
     own number, in a game with these `settings`. It must return a legal action for each agent,
     repeat itself under one seed, share no state between its cohorts, survive pickling and copying
     in mid-run, play split runs as whole ones and, if compiled, play as it does interpreted.
+
+    If the game has two sides and the policy `plays_resources`, it also plays three resources with
+    abstaining, unless its `spawn` refuses them with a ValueError. A wrapper plays only the game
+    given, since it may hold a function that was written for that one.
     """
     if not isinstance(policy, Policy):
         raise TypeError(f"check_policy takes a policy, such as QLearning(11), not {policy!r}")
     rounds = checks.whole("rounds", rounds, 2)
     others = _Rivals(checks.whole("rivals", policy.n + 1 if rivals is None else rivals))
+    _check_in(settings, policy, others, rounds)
+    if (with_resources := _with_resources(settings, policy, policy.n + others.n)) is not None:
+        try:
+            _check_in(with_resources, policy, others, rounds)
+        except PolicyError as error:
+            raise PolicyError(f"With resources=3 and abstain=True, {error}") from error
+
+
+def _with_resources(settings: GameSettings, policy: Policy, n: int) -> GameSettings | None:
+    """The game with resources that is nearest to a two-sided one, if the policy should play it."""
+    game = Game(n, **settings)
+    if game.resources or not policy.plays_resources or isinstance(policy, Wrapper):
+        return None
+    nearest = GameSettings(resources=3, abstain=True, memory=min(game.memory, 3), delay=game.delay)
+    if not callable(game.payoff):
+        nearest["payoff"] = settings.get("payoff", "sign")
+    try:
+        policy.spawn(policy.own_game(Game(n, **nearest)), np.random.default_rng(0))
+    except Exception as error:  # any but a refusal recurs in the check, which reports it
+        return None if isinstance(error, ValueError) else nearest
+    return nearest
+
+
+def _check_in(settings: GameSettings, policy: Policy, others: Policy, rounds: int) -> None:
     game = Game(policy.n + others.n, **settings)
     head, tail = rounds // 2, rounds - rounds // 2
 

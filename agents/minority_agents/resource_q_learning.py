@@ -64,7 +64,7 @@ class EpsilonGreedy(NamedTuple):
         self.explorers.prepare(rng)
         for block in range(len(choices)):
             choices[block] = self.greedy(values, block, choices[block], rng)
-            left = np.uint64(self.explorers.deviators(block, values[0, block], rng))
+            left = np.uint64(np.int64(self.explorers.deviators(block, values[0, block], rng)))
             while left:
                 agent = block * lanes.LANES + lanes.count(~left & (left - np.uint64(1)))
                 lanes.flat(choices)[agent] = int(rng.random() * len(values))

@@ -1,6 +1,7 @@
 """How the cohorts' fluctuations add up to the whole population's (Appendix A).
 
-The arguments are those of `Statistics`. Any leading axes, such as a sweep's, are broadcast.
+The arguments are those of `Statistics`. Any leading axes, such as a sweep's, are broadcast. With
+resources, pass each array transposed, so that their axis leads: `stats.cohort_volatility.T`.
 """
 
 import numpy as np
@@ -11,11 +12,12 @@ from minority_env.arrays import Floats, ratio
 
 
 def _per_cohort(sizes: ArrayLike, name: str, values: ArrayLike) -> tuple[Floats, Floats]:
+    ends_in_resources = getattr(values, "dims", ())[-1:] == ("resource",)
     sizes, values = numbers("sizes", sizes, 0), numbers(name, values, 0)
-    if sizes.ndim == 0 or sizes.shape[-1:] != values.shape[-1:]:
+    if ends_in_resources or sizes.ndim == 0 or sizes.shape[-1:] != values.shape[-1:]:
         raise ValueError(
             f"sizes and {name} must both have the cohorts on their last axis, "
-            f"not the shapes {sizes.shape} and {values.shape}"
+            f"not the shapes {sizes.shape} and {values.shape}. Put an axis of resources first"
         )
     return sizes, values
 
@@ -46,6 +48,11 @@ def combined_variance(
         raise ValueError(
             f"correlation must end in the shape {products.shape[-2:]}, not {correlation.shape}: "
             "for two cohorts pass [[1, r], [r, 1]]"
+        )
+    if (abs(np.diagonal(correlation, axis1=-2, axis2=-1) - 1) > 1e-6).any():
+        raise ValueError(
+            "correlation must be 1 between a cohort and itself, on its last two axes. Put an axis "
+            "of resources first"
         )
     variance: Floats = np.where(products == 0, 0, products * correlation).sum(axis=(-2, -1))
     return variance

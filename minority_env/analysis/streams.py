@@ -45,7 +45,10 @@ def as_actions(actions: ArrayLike, agents: int | None = None) -> NDArray[np.int8
         raise ValueError(f"every piece must have {agents} agents, not {array.shape[1]}")
     in_range = array.min(initial=0) >= 0 and array.max(initial=0) <= 1
     if not in_range or (array.dtype.kind == "f" and (array % 1).any()):
-        raise ValueError(f"actions must be 0 or 1, not {array[(array != 0) & (array != 1)][0]}")
+        raise ValueError(
+            f"actions must be 0 or 1, not {array[(array != 0) & (array != 1)][0]}: this measure "
+            "is for two sides. With resources, pass actions == k for one of them against the rest"
+        )
     return array.astype(np.int8, copy=False)
 
 

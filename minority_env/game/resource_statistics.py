@@ -19,6 +19,7 @@ class ResourceStatistics(Statistics):
 
     A resource's target is its capacity + 1/2, or without capacities an equal share of those who
     play. Measures without that axis equal the two-sided game's when there are two resources.
+    Variances are exact while rounds * n ** 2 is below 2 ** 53, and rounded from there on.
     """
 
     DIMENSIONS: ClassVar[dict[str, tuple[str, ...]]] = (

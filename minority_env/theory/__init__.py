@@ -8,14 +8,17 @@ from minority_env.theory.diversity import (
     scaling_variance,
     step_size,
 )
+from minority_env.theory.grand_canonical import GrandCanonicalSolution, grand_canonical_solution
 from minority_env.theory.many_waits import MonteCarloMean, many_waits_variance
 from minority_env.theory.replica import ReplicaSolution, critical_alpha, replica_solution
 
 __all__ = [
+    "GrandCanonicalSolution",
     "MonteCarloMean",
     "ReplicaSolution",
     "coin_flip",
     "critical_alpha",
+    "grand_canonical_solution",
     "kinetic_variance",
     "many_waits_variance",
     "one_wait_variance",

@@ -24,7 +24,8 @@ def take(chosen: Any, actions: NDArray[np.int16], counts: NDArray[np.int64]) -> 
     """Write down and count a cohort's actions. Returns whether all are legal."""
     size, exact = len(chosen), True
     for agent in range(size):
-        actions[agent] = action = np.int16(chosen[agent])
+        fits = (chosen[agent] >= 0) & (chosen[agent] <= _MOST_IN_INT16)
+        actions[agent] = action = np.int16(chosen[agent] if fits else -1)
         exact &= action == chosen[agent]
     counted = 0
     if len(counts) <= _FEW_ACTIONS and size <= _MOST_IN_INT16:
