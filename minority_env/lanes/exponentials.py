@@ -13,11 +13,16 @@ _NEGLIGIBLE = -600.0  # smaller results would lead to subnormal numbers, which a
 
 
 @compiled
+def _split(exponent: Block) -> tuple[Block, Block]:
+    """The whole number of times that ln 2 goes into `exponent`, to the nearest, and the rest."""
+    halvings = (exponent * (1 / math.log(2)) + _ROUNDER) - _ROUNDER
+    return halvings, (exponent - halvings * _LN2_HIGH) - halvings * _LN2_LOW
+
+
+@compiled
 def decay(exponent: Block) -> Block:
     """exp(exponent) for exponents up to 0, within rounding. Below -600 it gives 0."""
-    bounded = maximum(exponent, _NEGLIGIBLE)
-    halvings = (bounded * (1 / math.log(2)) + _ROUNDER) - _ROUNDER
-    rest = (bounded - halvings * _LN2_HIGH) - halvings * _LN2_LOW
+    halvings, rest = _split(maximum(exponent, _NEGLIGIBLE))
     series = like(rest, _TAYLOR[0])
     for coefficient in _TAYLOR[1:]:
         short_loop()  # unrolled, it would sum one register at a time and wait for each term
@@ -27,6 +32,13 @@ def decay(exponent: Block) -> Block:
 
 @compiled
 def logistic(value: Block) -> Block:
-    """1 / (1 + exp(-value)) for any value, without overflow."""
-    odds = decay(minimum(value, 0.0 - value))
-    return where(bits(value < 0), odds, 1.0) / (1.0 + odds)
+    """1 / (1 + exp(-value)), within rounding or 1e-260. Below -600 it gives 0.
+
+    Pade's fraction for exp has half the terms of Taylor's series, and shares the one division.
+    """
+    halvings, rest = _split(minimum(maximum(value, _NEGLIGIBLE), -_NEGLIGIBLE))
+    square = rest * rest
+    even = ((square + 840) * square + 75600) * square + 665280
+    odd = ((42 * square + 10080) * square + 332640) * rest
+    odds = (even + odd) * power_of_two(halvings)
+    return maximum(odds / (odds + (even - odd)) - 1e-260, 0.0)  # just over exp(-600)
