@@ -2,10 +2,18 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
+
+from minority_env import lanes
 
 
 def read_only(copy: NDArray[Any]) -> NDArray[Any]:
     """Writing to a computed copy would change no agent, so make that an error."""
     copy.flags.writeable = False
     return copy
+
+
+def by_agent(blocks: lanes.Blocks, n: int) -> NDArray[Any]:
+    """A copy of `blocks` with its `n` agents along the first axis."""
+    return read_only(np.moveaxis(lanes.from_blocks(blocks, n), -1, 0).copy())

@@ -1,12 +1,12 @@
 """The evolutionary Minority Game of Johnson, Hui, Jonson and Lo, with Hod and Nakar's prize."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from minority_agents.copies import read_only
+from minority_agents.copies import by_agent
 from minority_agents.rewards import losers
 from minority_env import Game, Outcome, Policy, checks, compiled, lanes
 
@@ -67,9 +67,13 @@ class EvolvingCohort(NamedTuple):
     mutation: lanes.Blocks
 
     @property
+    def learns_packed(self) -> bool:
+        return True
+
+    @property
     def genes(self) -> NDArray[np.float64]:
         """(agents,): a copy of p."""
-        return read_only(lanes.from_blocks(self.p, self.n).copy())
+        return by_agent(self.p, self.n)
 
     def act(self, state: int, rng: np.random.Generator) -> lanes.Packed:
         for block in range(len(self.choices)):
@@ -77,12 +81,11 @@ class EvolvingCohort(NamedTuple):
             self.choices[block] = followers if self.trend[state] else ~followers
         return lanes.Packed(self.choices)
 
-    def after_round(self, outcome: Outcome, actions: NDArray[np.int8]) -> None:
+    def after_round(self, outcome: Outcome, actions: Any) -> None:
         self.trend[outcome.state] = outcome.winner
 
-    def learn(self, outcome: Outcome, actions: NDArray[np.int8], rng: np.random.Generator) -> None:
-        for block in range(len(self.choices)):
-            played_one = lanes.word_at(actions, block)
+    def learn(self, outcome: Outcome, actions: Any, rng: np.random.Generator) -> None:
+        for block, played_one in enumerate(lanes.words_of(actions, self.choices)):
             wins, losses = self.wins[block], self.losses[block]
             wins = lanes.where(losers(outcome, ~played_one), wins + 1, wins)
             losses = lanes.where(losers(outcome, played_one), losses + 1, losses)

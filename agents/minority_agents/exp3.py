@@ -44,7 +44,7 @@ class Exp3(PerState):
             return AnyActions(scores, gamma, p, choices, unpaid(chances), *shared)
         lead = lanes.zeros((self.tables(game), lanes.blocks_for(self.n)), np.float64)
         words, ring = np.zeros(lanes.blocks_for(self.n), np.int64), unpaid(lanes.to_blocks(chances))
-        return TwoSides(self.n, lead, lanes.to_blocks(gamma), words, ring, *shared)
+        return TwoSides(self.n, lead, lanes.setting(self.exploration), words, ring, *shared)
 
     def footprint(self, game: Game) -> int:
         return super().footprint(game) + 24 * (game.delay + 1) * (self.n + lanes.LANES)
@@ -88,11 +88,15 @@ class AnyActions(NamedTuple):
 class TwoSides(NamedTuple):
     n: int
     lead: lanes.Blocks  # (tables, blocks): L(1) - L(0), which moves by at most 1 a round
-    exploration: lanes.Blocks
+    exploration: lanes.Setting
     choices: NDArray[np.int64]
     chances: Unpaid  # p(1)
     scale: UnitScale
     per_state: bool
+
+    @property
+    def learns_packed(self) -> bool:
+        return True
 
     @property
     def scores(self) -> NDArray[np.float64]:
@@ -100,23 +104,26 @@ class TwoSides(NamedTuple):
         return read_only(lanes.from_blocks(self.lead, self.n).T[..., None] * [0, 1])
 
     def act(self, state: int, rng: np.random.Generator) -> lanes.Packed:
+        lead, chances = lanes.strips(self.lead), lanes.strips(self.chances.notes)
+        table, row = state * self.per_state, self.chances.row[0]
+        for strip in range(-(-self.n // lanes.STRIP)):
+            gamma = lanes.at(lanes.strips(self.exploration), strip)
+            chances[row, strip] = (1 - gamma) * lanes.logistic(lead[table, strip]) + gamma / 2
         for block in range(len(self.choices)):
-            gamma = self.exploration[block]
-            p = (1 - gamma) * lanes.logistic(self.lead[state * self.per_state, block]) + gamma / 2
-            self.chances.notes[self.chances.row[0], block] = p
+            p = self.chances.notes[row, block]
             self.choices[block] = lanes.bernoulli(p, 1.0, lanes.EVERYONE, rng)
         return lanes.Packed(self.choices)
 
-    def after_round(self, outcome: Outcome, actions: NDArray[np.int8]) -> None:
+    def after_round(self, outcome: Outcome, actions: Any) -> None:
         self.chances.advance()
 
-    def learn(self, outcome: Outcome, actions: NDArray[np.int8]) -> None:
-        for block in range(len(self.choices)):
-            here, played_one = (
-                (outcome.state * self.per_state, block),
-                lanes.word_at(actions, block),
-            )
-            p, rate = self.chances.notes[self.chances.row[0], block], self.exploration[block] / 2
-            up = self.scale.reward(outcome, 1) / p
-            down = self.scale.reward(outcome, 0) / (p - 1)
-            self.lead[here] = self.lead[here] + rate * lanes.where(played_one, up, down)
+    def learn(self, outcome: Outcome, actions: Any) -> None:
+        zero, one = self.scale.reward(outcome, 0), self.scale.reward(outcome, 1)
+        lead, chances = lanes.strips(self.lead), lanes.strips(self.chances.notes)
+        played = lanes.strips(lanes.words_of(actions, self.choices))
+        table, row = outcome.state * self.per_state, self.chances.row[0]
+        for strip in range(-(-self.n // lanes.STRIP)):
+            p, rate = chances[row, strip], lanes.at(lanes.strips(self.exploration), strip) / 2
+            reward = lanes.where(played[strip], lanes.like(p, one), zero)
+            estimate = reward / lanes.where(played[strip], p, p - 1)  # side 0's lowers the lead
+            lead[table, strip] = lead[table, strip] + rate * estimate

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from minority_agents.copies import by_agent, read_only
 from minority_agents.unpaid import Unpaid, unpaid
-from minority_env import Game, Outcome, Policy, checks, compiled
+from minority_env import Game, Outcome, Policy, checks, compiled, lanes
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Forecasters(Policy):
             )
 
     def spawn(self, game: Game, rng: np.random.Generator) -> "ForecasterCohort":
-        window = self.window
+        window, blocks = self.window, lanes.blocks_for(self.n)
         past = rng.integers(game.n, size=2 * window).astype(float)  # the newest first
         w = rng.uniform(-1, 1, (self.predictors, window + 1, self.n))
         intercept = np.full(self.n, game.n if self.intercept is None else self.intercept, float)
@@ -54,21 +55,21 @@ class Forecasters(Policy):
             terms = (w[:, lag] * past[ago + lag] for lag in range(1, window + 1))
             misses[:, row] = abs(past[ago] - sum(terms, intercept * w[:, 0]))
         return ForecasterCohort(
-            weights=w,
-            intercept=intercept,
-            misses=misses,
+            w=lanes.to_blocks(w),
+            intercept=lanes.to_blocks(intercept),
+            misses=lanes.to_blocks(misses),
             oldest=np.zeros(1, np.int64),
-            forecasts=unpaid(np.zeros((game.delay + 1, self.predictors, self.n))),
+            forecasts=unpaid(lanes.zeros((game.delay + 1, self.predictors, blocks), np.float64)),
             past=past[:window].copy(),
             capacity=np.array([game.capacity_at(0)]),
-            errors=np.zeros((self.predictors, self.n)),
+            trusted=lanes.zeros((blocks,), np.float64),
             choices=np.zeros(self.n, np.int8),
             payoff=game.payoff_rule,
             everyone=game.n,
         )
 
     def footprint(self, game: Game) -> int:
-        return 16 * self.n * self.predictors * (self.window + game.delay + 4)
+        return 32 * (self.n + lanes.LANES) * self.predictors * (self.window + game.delay + 2)
 
     def carried_on(self, cohort: Any, game: Game) -> Policy:
         forecasts, capacity = unpaid(cohort.forecasts.notes), np.array([game.capacity_at(0)])
@@ -77,36 +78,47 @@ class Forecasters(Policy):
 
 @compiled(cache=True)
 class ForecasterCohort(NamedTuple):
-    weights: NDArray[np.float64]  # (predictors, window + 1, agents)
-    intercept: NDArray[np.float64]
-    misses: NDArray[np.float64]  # (predictors, window, agents), as a ring
+    w: lanes.Blocks  # (predictors, window + 1, blocks)
+    intercept: lanes.Blocks
+    misses: lanes.Blocks  # (predictors, window, blocks), as a ring
     oldest: NDArray[np.int64]  # (1,): in that ring
-    forecasts: Unpaid  # (predictors, agents) for each round
+    forecasts: Unpaid  # (predictors, blocks) for each round
     past: NDArray[np.float64]  # (window,): attendances, the newest first
     capacity: NDArray[np.int64]  # (1,)
-    errors: NDArray[np.float64]  # (predictors, agents): room to work in
+    trusted: lanes.Blocks  # the forecast on which each agent last acted
     choices: NDArray[np.int8]
     payoff: Any
     everyone: int
 
+    @property
+    def weights(self) -> NDArray[np.float64]:
+        """(agents, predictors, window + 1): a copy of w."""
+        return by_agent(self.w, len(self.choices))
+
+    @property
+    def errors(self) -> NDArray[np.float64]:
+        """(agents, predictors): by how much the last `window` forecasts missed in all."""
+        return read_only(by_agent(self.misses, len(self.choices)).sum(axis=2))
+
     def act(self, state: int, rng: np.random.Generator) -> NDArray[np.int8]:
-        w, errors, agents = self.weights, self.errors, range(len(self.choices))
-        forecasts = self.forecasts.notes[self.forecasts.row[0]]
-        for each in range(len(w)):
-            for agent in agents:
-                forecasts[each, agent] = self.intercept[agent] * w[each, 0, agent]
-                errors[each, agent] = 0.0
-            for lag, attendance in enumerate(self.past):
-                for agent in agents:
-                    forecasts[each, agent] += w[each, lag + 1, agent] * attendance
-                    errors[each, agent] += self.misses[each, lag, agent]
-        for agent in agents:
-            best, least = 0, math.inf
+        w, misses = lanes.strips(self.w), lanes.strips(self.misses)
+        intercept, trusted = lanes.strips(self.intercept), lanes.strips(self.trusted)
+        forecasts = lanes.strips(self.forecasts.notes)[self.forecasts.row[0]]
+        for strip in range(-(-len(self.choices) // lanes.STRIP)):
+            least = lanes.like(trusted[strip], math.inf)
             for each in range(len(w)):
-                best = each if errors[each, agent] <= least else best
-                least = min(least, errors[each, agent])
-            expected = math.ceil(min(max(forecasts[best, agent], 0.0), self.everyone))
-            self.choices[agent] = self.payoff.winner(expected, self.capacity[0])
+                forecast = intercept[strip] * w[each, 0, strip]
+                error = lanes.like(forecast, 0.0)
+                for lag in range(len(self.past)):
+                    lanes.short_loop()
+                    forecast = forecast + w[each, lag + 1, strip] * self.past[lag]
+                    error = error + misses[each, lag, strip]
+                forecasts[each, strip] = forecast
+                trusted[strip] = lanes.where(lanes.bits(error <= least), forecast, trusted[strip])
+                least = lanes.minimum(least, error)
+        for agent in range(len(self.choices)):
+            expected = min(max(lanes.flat(self.trusted)[agent], 0.0), self.everyone)
+            self.choices[agent] = self.payoff.winner(math.ceil(expected), self.capacity[0])
         return self.choices
 
     def after_round(self, outcome: Outcome, actions: NDArray[np.int8]) -> None:
@@ -116,8 +128,9 @@ class ForecasterCohort(NamedTuple):
         self.forecasts.advance()
 
     def learn(self, outcome: Outcome, actions: NDArray[np.int8]) -> None:
-        forecasts, oldest = self.forecasts.notes[self.forecasts.row[0]], self.oldest[0]
-        for each in range(len(forecasts)):
-            for agent in range(len(actions)):
-                self.misses[each, oldest, agent] = abs(outcome.attendance - forecasts[each, agent])
+        row, oldest = self.forecasts.row[0], self.oldest[0]
+        for each in range(len(self.w)):
+            for block in range(len(self.trusted)):
+                miss = self.forecasts.notes[row, each, block] - outcome.attendance
+                self.misses[each, oldest, block] = lanes.maximum(miss, 0 - miss)
         self.oldest[0] = (oldest + 1) % len(self.past)

@@ -1,7 +1,7 @@
 """Hedge, or exponential weights, for agents who see what every action paid."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -85,6 +85,10 @@ class TwoSides(NamedTuple):
     per_state: bool
 
     @property
+    def learns_packed(self) -> bool:
+        return True
+
+    @property
     def scores(self) -> NDArray[np.float64]:
         """(agents, tables, 2): a copy of U, less U(0)."""
         return read_only(lanes.from_blocks(self.lead, self.n).T[..., None] * [0, 1])
@@ -92,15 +96,13 @@ class TwoSides(NamedTuple):
     def act(self, state: int, rng: np.random.Generator) -> lanes.Packed:
         for block in range(len(self.choices)):
             lead = self.lead[state * self.per_state, block]
-            p = lanes.logistic(self.rate[block] * lead)
-            self.choices[block] = lanes.bernoulli(p, 1.0, lanes.EVERYONE, rng)
+            self.choices[block] = lanes.boltzmann(self.rate[block] * lead, lanes.EVERYONE, rng)
         return lanes.Packed(self.choices)
 
-    def learn(self, outcome: Outcome, actions: NDArray[np.int8]) -> None:
-        for block in range(len(self.choices)):
-            here, impact = (outcome.state * self.per_state, block), self.impact[block]
-            self.lead[here] = lanes.where(
-                lanes.word_at(actions, block),
-                self.lead[here] - regret(outcome, 1, impact),
-                self.lead[here] + regret(outcome, 0, impact),
+    def learn(self, outcome: Outcome, actions: Any) -> None:
+        table = outcome.state * self.per_state
+        for block, played_one in enumerate(lanes.words_of(actions, self.choices)):
+            lead, impact = self.lead[table, block], self.impact[block]
+            self.lead[table, block] = lanes.where(
+                played_one, lead - regret(outcome, 1, impact), lead + regret(outcome, 0, impact)
             )

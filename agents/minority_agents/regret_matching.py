@@ -1,13 +1,13 @@
 """Hart and Mas-Colell's regret matching, in its unconditional form."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from minority_agents.choosing import pick
-from minority_agents.copies import read_only
+from minority_agents.copies import by_agent
 from minority_agents.per_state import PerState
 from minority_agents.rewards import impacts, regret, regret_for
 from minority_env import Cohort, Game, Outcome, ResourceOutcome, checks, compiled, lanes
@@ -37,7 +37,7 @@ class RegretMatching(PerState):
         return TwoSides(
             n=self.n,
             g=lanes.zeros((self.tables(game), 2, lanes.blocks_for(self.n)), np.float64),
-            impact=lanes.to_blocks(np.full(self.n, self.impact)),
+            impact=lanes.setting(self.impact),
             choices=np.zeros(lanes.blocks_for(self.n), np.int64),
             per_state=self.per_state,
         )
@@ -66,14 +66,18 @@ class AnyActions(NamedTuple):
 class TwoSides(NamedTuple):
     n: int
     g: lanes.Blocks  # (tables, sides, blocks)
-    impact: lanes.Blocks
+    impact: lanes.Setting
     choices: NDArray[np.int64]
     per_state: bool
 
     @property
+    def learns_packed(self) -> bool:
+        return True
+
+    @property
     def regrets(self) -> NDArray[np.float64]:
         """(agents, tables, 2): a copy of G."""
-        return read_only(np.moveaxis(lanes.from_blocks(self.g, self.n), -1, 0).copy())
+        return by_agent(self.g, self.n)
 
     def act(self, state: int, rng: np.random.Generator) -> lanes.Packed:
         table = state * self.per_state
@@ -81,13 +85,13 @@ class TwoSides(NamedTuple):
             one = lanes.maximum(self.g[table, 1, block], 0.0)
             total = lanes.maximum(self.g[table, 0, block], 0.0) + one
             regretful = lanes.bits(total > 0)
-            coins = lanes.random_word(rng) & ~regretful
+            coins = lanes.coins(~regretful, rng)
             self.choices[block] = coins | lanes.bernoulli(one, total, regretful, rng)
         return lanes.Packed(self.choices)
 
-    def learn(self, outcome: Outcome, actions: NDArray[np.int8]) -> None:
-        for block in range(len(self.choices)):
-            played_one, impact = lanes.word_at(actions, block), self.impact[block]
+    def learn(self, outcome: Outcome, actions: Any) -> None:
+        for block, played_one in enumerate(lanes.words_of(actions, self.choices)):
+            impact = lanes.at(self.impact, block)
             for side, players in enumerate((~played_one, played_one)):
                 other = outcome.state * self.per_state, 1 - side, block
                 g = self.g[other]

@@ -1,13 +1,13 @@
 """Roth and Erev's reinforcement: what has paid is played more often."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from minority_agents.choosing import pick
-from minority_agents.copies import read_only
+from minority_agents.copies import by_agent
 from minority_agents.per_state import PerState
 from minority_agents.rewards import UnitScale, unit_scale
 from minority_env import Cohort, Game, Outcome, ResourceOutcome, checks, compiled, lanes
@@ -81,9 +81,13 @@ class TwoSides(NamedTuple):
     per_state: bool
 
     @property
+    def learns_packed(self) -> bool:
+        return True
+
+    @property
     def propensities(self) -> NDArray[np.float64]:
         """(agents, tables, 2): a copy of q."""
-        return read_only(np.moveaxis(lanes.from_blocks(self.q, self.n), -1, 0).copy())
+        return by_agent(self.q, self.n)
 
     def act(self, state: int, rng: np.random.Generator) -> lanes.Packed:
         table = state * self.per_state
@@ -92,10 +96,9 @@ class TwoSides(NamedTuple):
             self.choices[block] = lanes.bernoulli(one, zero + one, lanes.EVERYONE, rng)
         return lanes.Packed(self.choices)
 
-    def learn(self, outcome: Outcome, actions: NDArray[np.int8]) -> None:
+    def learn(self, outcome: Outcome, actions: Any) -> None:
         table = outcome.state * self.per_state
-        for block in range(len(self.choices)):
-            played_one = lanes.word_at(actions, block)
+        for block, played_one in enumerate(lanes.words_of(actions, self.choices)):
             fading = lanes.bits(self.q[table, 0, block] + self.q[table, 1, block] > _FAINT)
             kept = 1 - self.forgetting[block]
             for side, players in enumerate((~played_one, played_one)):

@@ -1,7 +1,7 @@
 """Win-stay-lose-shift, the stochastic Minority Game of Reents, Metzler and Kinzel."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,16 +66,18 @@ class TwoSides(NamedTuple):
     choices: NDArray[np.int64]
     per_state: bool
 
+    @property
+    def learns_packed(self) -> bool:
+        return True
+
     def act(self, state: int, rng: np.random.Generator) -> lanes.Packed:
         for block in range(len(self.choices)):
             self.choices[block] = lanes.bits(self.sides[state * self.per_state, block] == 1)
         return lanes.Packed(self.choices)
 
-    def learn(self, outcome: Outcome, actions: NDArray[np.int8], rng: np.random.Generator) -> None:
-        for block in range(len(self.choices)):
-            here, played_one = (
-                (outcome.state * self.per_state, block),
-                lanes.word_at(actions, block),
-            )
+    def learn(self, outcome: Outcome, actions: Any, rng: np.random.Generator) -> None:
+        table = outcome.state * self.per_state
+        for block, played_one in enumerate(lanes.words_of(actions, self.choices)):
             shifters = lanes.bernoulli(self.shift[block], 1.0, losers(outcome, played_one), rng)
-            self.sides[here] = lanes.where(played_one ^ shifters, 1, 0 * self.sides[here])
+            zeros = lanes.like(self.sides[table, block], 0)
+            self.sides[table, block] = lanes.where(played_one ^ shifters, 1, zeros)
