@@ -62,10 +62,10 @@ def test_forecasters_carry_on_with_the_very_same_game_or_with_another_capacity()
 
 @pytest.mark.parametrize("learner", LEARNERS)
 class TestWrapped:
-    @pytest.mark.slow
     def test_with_memory(self, learner):
         policy = stateful(learner, 21)
-        wrapped = actions(ma.WithMemory(policy, 2, start=3), memory=1, state=1, delay=1)
+        inner = policy if learner is ma.Exp3 else Interpreted(policy)  # compiling each is slow
+        wrapped = actions(ma.WithMemory(inner, 2, start=3), memory=1, state=1, delay=1)
         np.testing.assert_array_equal(wrapped, actions(policy, memory=2, state=3, delay=1))
 
     def test_with_state(self, learner):

@@ -10,6 +10,7 @@ from scipy import optimize, stats
 
 import minority_agents as ma
 import minority_env as mg
+from examples.learners.temperature import population
 from library import assert_mean
 from minority_env.testing import Interpreted
 
@@ -109,24 +110,10 @@ def test_arthurs_bar(settings, capacity, mean, deviation, crowded):
     assert_mean([1 - trace.winner.mean() for trace in traces], *crowded, within=within)
 
 
-def zheng(temperature, target="expected"):
-    """Q-learners who see the last attendance, start from 0, and earn 1 or 0."""
-    start = np.zeros((101, 102, 2))
-    learners = ma.QLearning(101, temperature=temperature, target=target, q_values=start)
-    return ma.WithPayoff(ma.WithState(learners, "attendance"), lambda a: (a > 50, a <= 50))
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("temperature", "target", "spread", "error", "within"),
     [
-        (
-            0.002,
-            "expected",
-            0.64,
-            0.09,
-            0.8,
-        ),  # a third of the runs lock, and the others are far off
         (0.02, "expected", 1 / 101, 0, 0.2),
         (0.22, "expected", 1 / 101, 0, 0.2),
         (0.3, "expected", 0.325, 0.011, 0.25),
@@ -136,8 +123,13 @@ def zheng(temperature, target="expected"):
     ],
 )
 def test_q_learning_on_the_attendance(temperature, target, spread, error, within):
-    runs = 60 if temperature < 0.01 else 20
-    assert_mean(spreads(zheng(temperature, target), runs, 20_000), spread, error, within=within)
+    assert_mean(spreads(population(temperature, target), 20, 20_000), spread, error, within=within)
+
+
+@pytest.mark.slow
+def test_a_third_of_the_runs_lock_in_the_cold():
+    locked = np.isclose(spreads(population(0.002), 60, 20_000), 1 / 101)
+    assert abs(locked.mean() - 1 / 3) < 4 * np.sqrt(1 / 3 * 2 / 3 / 60)
 
 
 @pytest.mark.parametrize("delay", [0, 2])
