@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 _INSTALLED = re.compile(r"[/\\](site|dist)-packages[/\\]")
+_STANDARD = sysconfig.get_paths()["stdlib"]
 _NOT_OWN = "__main__", "__mp_main__", "minority_env", "minority_agents"
 _MOST_ITEMS = 1000
 
@@ -42,7 +43,7 @@ def is_own(name: str, file: str) -> bool:
         file.endswith(".py")
         and name.partition(".")[0] not in _NOT_OWN
         and not _INSTALLED.search(file)
-        and not file.startswith(sysconfig.get_paths()["stdlib"])
+        and not file.startswith(_STANDARD)
     )
 
 

@@ -14,6 +14,9 @@ from minority_env.sweeps.grid import Run
 
 NUMBER_KINDS = "biuf"
 
+_NUMBERS = frozenset({bool, int, float, np.bool_, np.int64, np.float64})
+_UNLABELLED = _NUMBERS | {list, np.ndarray}
+
 Labels: TypeAlias = tuple[bool | int | float | str, ...]
 
 
@@ -64,16 +67,20 @@ def as_result(returned: Any, run: Run) -> Result:
     """Check and copy what the experiment returned for `run`."""
     coordinates = run.point | {"run": run.number, "seed": run.seed}
     named, schema, parts, labelled = _by_name(returned), [], [], False
-    # A dict is taken for that of `as_dict`, whose axes it cannot name.
+    # A dict may have come from `as_dict`, which leaves the names of the axes behind.
     kind = ResourceStatistics if "utilization" in named and "waste" in named else Statistics
     dimensions = getattr(returned, "DIMENSIONS", kind.DIMENSIONS)
     for name, value in named.items():
         if name in coordinates and np.ndim(value) == 0 and value == coordinates[name]:
             continue
-        field, values = _field(name, value, dimensions.get(name, ()))
+        if type(value) in _UNLABELLED:
+            values = _numbers(name, value)
+            field = _field(name, dimensions.get(name, ()), values.dtype, values.shape)
+        else:
+            field, values = _labelled_field(name, value, dimensions.get(name, ()))
+            labelled = labelled or bool(field.labels)
         schema.append(field)
         parts.append(values.tobytes())
-        labelled = labelled or bool(field.labels)
     return Result(_sharing_labels(schema) if labelled else tuple(schema), b"".join(parts))
 
 
@@ -105,32 +112,39 @@ def _by_name(returned: Any) -> Mapping[Any, Any]:
     return named
 
 
-def _field(name: object, value: Any, dims: tuple[str, ...]) -> tuple[Field, NDArray[Any]]:
+@functools.lru_cache(1024)
+def _field(name: object, dims: tuple[str, ...], dtype: np.dtype, shape: tuple[int, ...]) -> Field:
+    """Its axes are called `dims` if there are as many."""
     if not isinstance(name, str):
         raise TypeError(f"the names of results must be strings, not {name!r}")
-    given, indexes = None, []
+    if len(dims) != len(shape):
+        dims = tuple(f"{name}_axis_{axis}" for axis in range(len(shape)))
+    return Field(name, dims, dtype.str, shape)
+
+
+def _labelled_field(name: str, value: Any, dims: tuple[str, ...]) -> tuple[Field, NDArray[Any]]:
+    """For a value that may name its axes, or label the places along them."""
+    given = None
     if isinstance(value, tuple) and len(value) == 2 and _are_names(value[0]):
         given, value = value
     if hasattr(value, "dims"):  # xarray's
         found = getattr(value, "indexes", {})
         own, indexes = value.dims, [found.get(dim) for dim in value.dims]
     else:
-        indexes = getattr(value, "axes", indexes)  # pandas'
+        indexes = getattr(value, "axes", [])  # pandas'
         own = [index.name for index in indexes]
     values = _numbers(name, value)
-    if given is None:
-        if len(dims) != values.ndim:
-            dims = tuple([f"{name}_axis_{axis}" for axis in range(values.ndim)])
-        if own:
-            dims = tuple(a if isinstance(a, str) else b for a, b in zip(own, dims, strict=True))
-    else:
+    dims = _field(name, dims, values.dtype, values.shape).dims
+    if given is not None:
         dims = (given,) if isinstance(given, str) else tuple(given)
+    elif own:
+        dims = tuple(a if isinstance(a, str) else b for a, b in zip(own, dims, strict=True))
     if not len(set(dims)) == len(dims) == values.ndim:
         raise ValueError(
             f"the result {name!r} has shape {values.shape}, so it needs {values.ndim} different "
             f"axis names, not {dims}"
         )
-    labels = tuple([_labels(name, index) for index in indexes]) if indexes else ()
+    labels = tuple([_labels(name, index) for index in indexes])
     return Field(name, dims, values.dtype.str, values.shape, labels if any(labels) else ()), values
 
 
@@ -141,7 +155,7 @@ def _are_names(dims: object) -> bool:
 
 
 def _numbers(name: str, value: Any) -> NDArray[Any]:
-    if isinstance(value, list | tuple) and _holds_masks(value):
+    if isinstance(value, (list, tuple)) and _holds_masks(value):
         value = np.ma.stack([_numbers(name, item) for item in value])
     values = np.asarray(np.nan if value is None else value)
     if values.dtype.kind not in NUMBER_KINDS:
@@ -152,7 +166,7 @@ def _numbers(name: str, value: Any) -> NDArray[Any]:
 
 
 def _holds_masks(items: list[Any] | tuple[Any, ...]) -> bool:
-    for kind in set(map(type, items)):
+    for kind in set(map(type, items)) - _NUMBERS:
         if issubclass(kind, np.ma.MaskedArray):
             return True
         if issubclass(kind, list | tuple) and any(

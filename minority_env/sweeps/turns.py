@@ -1,32 +1,34 @@
 """Keeps runs that use global random generators from disturbing each other on threads."""
 
 import ctypes
+import functools
 import random
 import sys
 import threading
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 T = TypeVar("T")
 
-_HEADER = object.__basicsize__
-_TWISTER_BYTES = 625 * 4
+_Twister = ctypes.c_char * (625 * 4)  # a Mersenne Twister's words, and its place among them
+
+# Memory is read because `getstate` and `get_state` cost more than the rest of a quick run.
+_python = _Twister.from_address(id(random.random.__self__) + object.__basicsize__)  # type: ignore[attr-defined]
+
+
+@functools.lru_cache(1)  # which also keeps the memory alive
+def _memory_of(bits: np.random.BitGenerator) -> Any:
+    return _Twister.from_address(bits.ctypes.state_address)
 
 
 def _global_states() -> tuple[object, ...]:
-    """Python's, NumPy's and torch's. Memory is read because `getstate` costs half a quick run."""
-    python = ctypes.string_at(id(random.random.__self__) + _HEADER, _TWISTER_BYTES)  # type: ignore[attr-defined]
+    """Python's, NumPy's and torch's."""
     bits = np.random.get_bit_generator()  # type: ignore[attr-defined]
-    is_twister = type(bits) is np.random.MT19937
-    numpy = (
-        ctypes.string_at(bits.ctypes.state_address, _TWISTER_BYTES)
-        if is_twister
-        else repr(bits.state)
-    )
+    numpy = _memory_of(bits).raw if type(bits) is np.random.MT19937 else repr(bits.state)
     torch = getattr(sys.modules.get("torch"), "default_generator", None)
-    return python, numpy, torch and torch.get_state().numpy().tobytes()
+    return _python.raw, numpy, torch and torch.get_state().numpy().tobytes()
 
 
 class Turns:
@@ -47,7 +49,7 @@ class Turns:
             with self._lock:
                 while self._waiting:
                     self._idle.wait()
-                crowded, moves = self._running > 0, self._count_moves()
+                crowded, moves = self._running > 0, self._moves
                 self._running += 1
                 self._begun = begun = self._begun + 1
             try:
