@@ -28,7 +28,9 @@ def on_executor(
     runs: Iterator[Run],
     report: Report,
     tick: Callable[[], None],
+    cancel: bool,
 ) -> None:
+    """`cancel` says whether to withdraw the tasks that are left if this ends early."""
     client = executor if hasattr(executor, "get_executor") else None
     if client is not None:
         experiment.pickled()  # Dask would bury the reason for a failure
@@ -45,11 +47,11 @@ def on_executor(
                 tasks.salvage()
         finally:  # even with none pending: Ctrl-C may come between submitting a task and noting it
             experiment.stop()
-            if client is None:
+            if client is not None:
+                _cancel_on_dask(client, executor, experiment)
+            elif cancel:
                 for task in reversed(tasks.pending):
                     task.cancel()
-            else:
-                _cancel_on_dask(client, executor, experiment)
         raise
 
 

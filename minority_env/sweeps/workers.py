@@ -47,7 +47,7 @@ class Workers:
                 initargs=(signal.SIGINT, signal.SIG_IGN),
                 env={name: os.environ.get(name, "1") for name in _THREAD_COUNTS},
             )
-            self._count = 4 * count
+            self._count = 2 * count  # what loky's queue takes: it stumbles over more when killed
         return self
 
     def __exit__(self, kind: object, *_: object) -> None:
@@ -62,4 +62,5 @@ class Workers:
         if self._executor is None:
             on_threads(self.experiment, self._count, runs, report, tick)
         else:
-            on_executor(self.experiment, self._executor, self._count, runs, report, tick)
+            cancel = not self._has_processes  # a cancelled task keeps loky from killing its workers
+            on_executor(self.experiment, self._executor, self._count, runs, report, tick, cancel)

@@ -28,7 +28,8 @@ def start_script(tmp_path):
     yield start
     for process in processes:
         process.kill()
-        process.communicate()
+        with process:  # closes the pipes unread, since a stray child may hold them open
+            pass
 
 
 @pytest.fixture
