@@ -70,7 +70,7 @@ class Store:
         """Report contents that make no sense to this block as damage to the file."""
         try:
             yield
-        except (ValueError, TypeError, LookupError) as error:
+        except (ValueError, TypeError, LookupError, AttributeError, SyntaxError) as error:
             raise damaged(self.path, error) from error
 
     def header(self) -> dict[str, Any] | None:
@@ -93,15 +93,16 @@ class Store:
 
     def latest_runs(self) -> dict[str, int]:
         """The id of the last run stored for each point, which has every measure added so far."""
-        return dict(self._database.execute("SELECT point, max(id) FROM runs GROUP BY point"))
+        return dict(self._database.execute("SELECT point, max(rowid) FROM runs GROUP BY point"))
 
     def runs(
         self, first: int = -(2**63), last: int = 2**63 - 1
     ) -> Iterator[tuple[str, int, Result]]:
         """The point, number and result of the runs with these ids."""
+        # By `rowid`, since damage to the declaration of `id` would hide every run without an error.
         checked = self._format > 1
         query = f"SELECT point, run, layout, data, {'checksum' if checked else 0} FROM runs"
-        rows = self._database.execute(f"{query} WHERE id BETWEEN ? AND ?", (first, last))
+        rows = self._database.execute(f"{query} WHERE rowid BETWEEN ? AND ?", (first, last))
         for point, number, schema_id, data, checksum in rows:
             schema, size, crc = self._schemas.get(schema_id) or self._read_schema(schema_id)
             if len(data) != size or number < 0:

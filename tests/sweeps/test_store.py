@@ -100,6 +100,8 @@ def test_a_newer_format_is_refused(store):
         "UPDATE runs SET run = -1",
         "UPDATE runs SET point = '{}'",
         "UPDATE layouts SET fields = replace(fields, '<i8', 'O')",
+        "UPDATE layouts SET fields = replace(fields, '<i8', ',i8')",
+        "UPDATE layouts SET fields = CAST(fields AS BLOB)",
     ],
 )
 def test_a_damaged_store_is_refused(store, damage):
@@ -174,6 +176,7 @@ def test_missing_and_empty_files(store):
     assert sweep(square, {"x": [2]}, store=store).square.item() == 4
 
 
+@pytest.mark.slow
 def test_a_running_sweep_can_be_read_but_not_joined(store, start_script):
     reached, release = threading.Event(), threading.Event()
 
@@ -198,6 +201,7 @@ def test_a_running_sweep_can_be_read_but_not_joined(store, start_script):
     assert first.result().square.values.ravel().tolist() == [0, 1, 4, 9]
 
 
+@pytest.mark.slow
 @posix
 def test_a_kill_loses_no_finished_run(store, start_script):
     process = start_script("""
@@ -217,6 +221,7 @@ def test_a_kill_loses_no_finished_run(store, start_script):
     assert sql(store, "SELECT count(*) FROM runs") == [(2000,)]
 
 
+@pytest.mark.slow
 @posix
 def test_a_full_disk_stops_the_sweep_and_loses_no_stored_run(store, start_script):
     process = start_script("""
