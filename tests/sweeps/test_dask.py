@@ -118,7 +118,8 @@ def test_a_cluster_in_this_process_leaves_the_callers_classes_alone():
         def read(self):
             return chance
 
-    options = {"processes": False, "n_workers": 1, "host": "127.0.0.1", "dashboard_address": None}
+    options = {"processes": False, "n_workers": 1, "dashboard_address": None}
+    options |= {"host": "127.0.0.1", "protocol": "tcp"}
     scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with distributed.Client(**options, scheduler_kwargs=scheduler, set_as_default=False) as client:
         chance = 0.1

@@ -146,6 +146,7 @@ def test_bad_arguments_are_refused_before_a_store_is_made(store, keywords, error
 VALUES = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3)
 
 
+@pytest.mark.slow
 @given(
     grid=st.dictionaries(st.text(max_size=3), st.lists(VALUES, max_size=3), max_size=3),
     runs=st.integers(0, 3),

@@ -70,6 +70,7 @@ def test_a_partial_store_opens_and_resumes(released, store):
     assert resumed.equals(sweep(square, grid, runs=2, seed=11))
 
 
+@pytest.mark.slow
 def test_the_commands_store_is_shown_and_resumes(released, store, capsys):
     old, fresh = released("command"), store.with_name("fresh.db")
     assert old.attrs["finished_runs"] == 12
@@ -117,6 +118,15 @@ def test_a_policys_later_field_is_accepted_only_at_its_default(released, store):
     with pytest.raises(ValueError, match="different experiment: crowd"):
         resume_script(play, store, crowd=[classical, learners, later(2, mood=1), diverse])
     data = resume_script(play, store, crowd=[classical, learners, later(2), diverse])
+    assert data.attrs["finished_runs"] == 6
+
+
+def test_a_field_that_is_no_longer_described_does_not_stop_resuming(released, store):
+    fields = [("n", int, dataclasses.field(repr=False))]
+    quiet = dataclasses.make_dataclass("CoinFlip", fields, bases=(CoinFlip,), frozen=True)
+    classical, learners, _, diverse = crowd()
+    released("script")
+    data = resume_script(play, store, crowd=[classical, learners, quiet(2), diverse])
     assert data.attrs["finished_runs"] == 6
 
 

@@ -180,6 +180,7 @@ def test_results_that_will_never_fit_in_memory_stop_the_sweep_at_the_first():
     assert len(calls) == 1
 
 
+@pytest.mark.slow
 @given(
     st.data(),
     arrays.boolean_dtypes() | arrays.integer_dtypes(sizes=(8, 16, 32)) | arrays.floating_dtypes(),

@@ -5,6 +5,7 @@ from argparse import Namespace
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 import pytest
@@ -68,6 +69,7 @@ def test_more_points_and_runs_cost_only_themselves_and_three_replays(store):
     assert data.identical(sweep(counted([]), {"x": range(11)}, runs=3))
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(
     st.lists(
@@ -242,6 +244,18 @@ def test_a_helpers_helper_counts_even_if_it_was_saved_but_not_reloaded(store, mo
     assert_refused(store, "x=3,", from_source(source), NINE)
 
 
+def test_a_relative_import_as_it_runs_counts_as_a_change(store, monkeypatch):
+    monkeypatch.setitem(sys.modules, "study", ModuleType("study"))
+    monkeypatch.setitem(sys.modules, "study.odd", odd := ModuleType("study.odd"))
+    experiment = from_source(
+        "__package__ = 'study'\ndef experiment(x, seed):\n from .odd import ODD\n return x == ODD"
+    )
+    odd.ODD = 99
+    sweep(experiment, NINE, store=store)
+    odd.ODD = 3
+    assert_refused(store, "x=3,", experiment, NINE)
+
+
 def test_an_object_in_the_settings_counts(store):
     class Rule:
         odd = 99
@@ -265,7 +279,7 @@ def test_an_unchanged_script_is_seen_to_be_so_by_the_next_process(
         helper="""
         import dataclasses, enum, functools, typing
         import numba, numpy as np, minority_env as mg
-        from minority_agents import mixed_population
+        from minority_agents import Frozen, WithPayoff, mixed_population
 
         NAMES = {"one", "two", "three", "four"}
         Mood = enum.Enum("Mood", "CALM WILD")
@@ -278,6 +292,9 @@ def test_an_unchanged_script_is_seen_to_be_so_by_the_next_process(
         class Sitting(mg.Policy):
             def spawn(self, game, rng): return Sides(np.zeros(self.n))
 
+        @mg.compiled
+        def rewards(attendance): return 0.0, 1.0
+
         @numba.njit
         def never(): return 0
 
@@ -285,15 +302,20 @@ def test_an_unchanged_script_is_seen_to_be_so_by_the_next_process(
         def size():
             import math
             parts = NAMES, Mood, Sitting(2), never, mixed_population(3, 0.5), {"a", "b"}, math
+            parts += mg.Schedule([1, 2]), Frozen(WithPayoff(Sitting(2), rewards))
             return len(parts) + ("c" in {"a", "b", "d"})
         """
     )
     source = """
         import argparse, helper
         __file__ = "script.py"
+        from minority_agents import mixed_population
+        sim = mg.Simulation(mixed_population(5, 0.5), capacity=mg.Schedule([1, 2]), seed=0)
+        sim.run(10)
+        settings = {"who": sim.population(), "capacity": sim.game.capacity}
         options = argparse.Namespace(store="sweep.db")
-        experiment = lambda x, seed: print("called") or helper.size() + len(options.store)
-        mg.sweep(experiment, {"x": range(9)}, store=options.store)
+        experiment = lambda x, **_: print("called") or helper.size() + len(options.store)
+        mg.sweep(experiment, {"x": range(9)}, settings=settings, store=options.store)
     """
     calls = []
     for hashing in "12":

@@ -48,6 +48,7 @@ def test_results_do_not_depend_on_the_workers(serial, executor, workers):
     assert sweep(closure(), GRID, runs=3, executor=executor, workers=workers).identical(serial)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", [pytest.param("fork", marks=posix), "spawn"])
 def test_a_closure_runs_and_resumes_in_other_processes(serial, store, method):
     sweep(closure(), GRID, store=store)
@@ -57,6 +58,7 @@ def test_a_closure_runs_and_resumes_in_other_processes(serial, store, method):
     assert mg.load_sweep(store).identical(serial)
 
 
+@pytest.mark.slow
 @posix
 def test_what_cannot_be_pickled_runs_on_threads_and_is_explained_elsewhere(executor):
     lock = threading.Lock()
@@ -89,6 +91,7 @@ def forked():
         yield pool
 
 
+@pytest.mark.slow
 @posix
 def test_a_reused_pool_runs_each_sweeps_own_classes(forked):
     @dataclass
@@ -108,6 +111,7 @@ def test_a_reused_pool_runs_each_sweeps_own_classes(forked):
         assert [values.item() for values in data.values()] == [chance, chance, True]
 
 
+@pytest.mark.slow
 @posix
 def test_a_reused_pool_follows_the_users_modules(forked, modules):
     modules(helper="SCALE = None\ndef size(): return 2 * (SCALE or 1)")
@@ -126,6 +130,7 @@ def test_a_reused_pool_follows_the_users_modules(forked, modules):
     assert size() == 300
 
 
+@pytest.mark.slow
 @posix
 def test_a_pool_keeps_nothing_for_each_sweep(forked):
     def kept(seed):
@@ -246,6 +251,7 @@ def test_a_sweep_in_which_nothing_works_gives_up_early(executor):
     assert len(caught.value.failures) < 25
 
 
+@pytest.mark.slow
 @posix
 def test_a_broken_pool_ends_the_sweep_and_keeps_what_finished(store):
     def experiment(x, seed):
@@ -281,6 +287,7 @@ def test_ctrl_c_stops_an_endless_run_and_keeps_what_finished(store, executor):
     assert mg.load_sweep(store).identical(caught.value.data)
 
 
+@pytest.mark.slow
 @posix
 def test_ctrl_c_ends_the_process_even_if_a_run_never_looks_up(start_script):
     process = start_script("""
