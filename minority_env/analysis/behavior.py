@@ -31,7 +31,9 @@ def frozen_fraction(traces: Traces, seats: slice = slice(None)) -> float:
 
     It is NaN if there are none, or if states recur too seldom to tell (fewer than 30 times).
     For classical agents these are the ones who never switch strategy, with every round checked.
-    A switch that changes no action, as between two equal tables, does not count.
+    A switch that changes no action, as between two equal tables, does not count. The states
+    are the game's, so agents who see more, as through a longer `WithMemory`, seem to switch: give
+    the game the longest memory.
 
     Args:
         traces: The rounds after burn-in, such as `traces(simulation, 1_000_000)`.
@@ -62,7 +64,8 @@ def momentum(traces: Traces, streak: int = 2) -> Floats:
 
     1 is the momentum strategy (Section IV.2.3), 0 a contrarian, and about 1/2 an agent who keeps
     to one side or flips coins. At memory 3 the default counts the states 000, 100, 011 and 111.
-    It is NaN if there was no such streak.
+    It is NaN if there was no such streak. The winners are the game's, as every agent saw them,
+    whatever the delay or the agent's own payoff.
     """
     streak = checks.whole("streak", streak, 1)
     earlier, followed, streaks = np.zeros(0, np.int64), np.zeros(()), 0
@@ -82,7 +85,11 @@ def momentum(traces: Traces, streak: int = 2) -> Floats:
 
 
 def agent_rewards(traces: Traces) -> Floats:
-    """(agents,): each agent's mean reward in a round (Eq. 2). See also `cluster_means`."""
+    """(agents,): each agent's mean reward in a round (Eq. 2). See also `cluster_means`.
+
+    It is what was paid in these rounds: by the agent's own payoff, and under a delay for earlier
+    actions.
+    """
     total, rounds = np.zeros(()), 0
     for trace in trace_pieces(traces):
         if trace.paid.size or trace.payoff.ndim > 1:

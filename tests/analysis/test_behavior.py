@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import minority_env as mg
-from minority_agents import Classical, CoinFlip, mixed_population
+from minority_agents import Classical, CoinFlip, WithPayoff, mixed_population
 from minority_env import analysis
 
 
@@ -128,6 +128,24 @@ def test_rewards_agree_with_the_running_statistics():
     rewards = analysis.agent_rewards(analysis.traces(first, 3000))
     by_cohort = [rewards[seats].mean() for seats in first.seats]
     np.testing.assert_allclose(by_cohort, second.run(3000).cohort_reward)
+
+
+@pytest.mark.parametrize("delay", [0, 1, 3])
+def test_rewards_are_those_paid_and_momentum_follows_the_public_winner(delay):
+    who = [CoinFlip(4), WithPayoff(CoinFlip(3), "majority")]
+    sim = mg.Simulation(who, delay=delay, seed=3)
+    pieces = [sim.record(rounds) for rounds in (2, 150, 48)]  # the first may end before any pay
+    spins = 2 * np.vstack([piece.actions for piece in pieces]).astype(int) - 1
+    demand = spins.sum(axis=1, keepdims=True)
+
+    rates = np.hstack([-np.sign(demand).repeat(4, axis=1), demand.repeat(3, axis=1) / 7])
+    paid = spins[: 200 - delay] * rates[delay:]
+    np.testing.assert_allclose(analysis.agent_rewards(pieces), paid.sum(axis=0) / 200, atol=1e-12)
+
+    minority = -np.sign(demand)
+    streaks = (minority[:-2] == minority[1:-1]).ravel()
+    followed = (spins[2:] == minority[1:-1])[streaks]
+    np.testing.assert_allclose(analysis.momentum(pieces), followed.mean(axis=0))
 
 
 @pytest.mark.parametrize(
