@@ -19,6 +19,7 @@ nav:
       - Dual policies: dual-policy.md
       - Diversity: diversity.md
       - Standard variants: variants.md
+      - New rules: new-rules.md
   - Reference:
       - The literature: literature.md
       - API: api.md

@@ -79,6 +79,7 @@ def replicate(scale, data):
         values = at([delay], "lead in reward", lead.reward)
         return Claim.each(f"At delay {delay} it earns 0.001 more than the rest", values, low=0.001)
 
+    over_classical = cluster.reward - data.classical_reward
     undelayed = data.lead_if_paid.sel(delay=0)
     claims = [
         *(claim(delay) for delay in data.delay.values for claim in (forms, pays)),
@@ -89,13 +90,23 @@ def replicate(scale, data):
             low=0.98,
         ),
         Claim.each(
+            "Without a delay the crowd is calm",
+            at([0], "volatility", data.settling.isel(tenth=-1)),
+            high=0.025,
+        ),
+        Claim.each(
             "Under a delay the volatility is over ten times that of coin flipping",
             at(delayed, "volatility", data.settling.isel(tenth=-1)),
             low=2.5,
         ),
         Claim.each(
-            "Under a delay the Q-learners' momentum cluster earns more than classical agents",
-            at(delayed, "lead over classical agents", cluster.reward - data.classical_reward),
+            "Without a delay the cluster earns less than classical agents",
+            at([0], "lead over classical agents", over_classical),
+            high=0,
+        ),
+        Claim.each(
+            "Under one it earns more",
+            at(delayed, "lead over classical agents", over_classical),
             low=0,
         ),
         Claim.each(

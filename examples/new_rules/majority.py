@@ -1,4 +1,4 @@
-"""Minority and majority players in one game: trend followers make it predictable."""
+"""Minority and majority players in one game: the latter first calm it, then rule it."""
 
 import minority_env as mg
 from examples.harness import Claim, Ensemble, Estimate, Report, main
@@ -11,7 +11,7 @@ ROUNDS = {3: 2000, 7: 12_800}  # of burn-in and of measuring, at each memory
 _FINE = [0, 12, 25, 38, 44, 50, 57, 63, 76, 88, 101]
 # At each memory, the numbers of majority players and the runs. Short memories scatter more.
 PLANS = {
-    "tiny": {3: ([25, 76], 200), 7: ([0, 25, 50, 101], 24)},
+    "tiny": {3: ([0, 25, 76], 200), 7: ([0, 25, 50, 101], 24)},
     "quick": {3: (_FINE, 200), 7: (_FINE, 24)},
     "standard": {3: (_FINE, 400), 7: (_FINE, 100)},
     "paper": {3: (range(N + 1), 2000), 7: (range(N + 1), 500)},
@@ -78,9 +78,15 @@ def replicate(scale, *datasets):
         }
 
     few, many = (data[3].predictability.sel(followers=count) for count in (25, 76))
+    alone, mixed = (Estimate.mean(data[3].fluctuation.sel(followers=count)) for count in (0, 25))
     claims = [
         second_implementation.agreement(rows(7), widest=0.2),
         second_implementation.agreement(rows(3), widest=0.5),
+        Claim(
+            "At memory 3, 25 followers calm the crowd",
+            (mixed - alone).below(0),
+            {"fluctuation, memory 3, no followers": alone},
+        ),
         Claim.each(
             "At memory 3, with 25 followers, H/N is under a hundredth of that with 76",
             {"predictability, memory 3, 25 followers": Estimate.mean(few)},
