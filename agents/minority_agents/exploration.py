@@ -20,28 +20,29 @@ class RareDeviations(NamedTuple):
     """Draws the geometric gaps between deviations, for many rounds at a time."""
 
     mean_gap: float
-    schedule: NDArray[np.int64]  # (rounds, blocks)
-    row: NDArray[np.int64]  # (1,)
+    schedule: NDArray[np.int64]  # (rounds * blocks,)
+    blocks: int
+    start: NDArray[np.int64]  # (1,): of this round's words. The last round's come first.
 
     def prepare(self, rng: np.random.Generator) -> None:
-        self.row[0] -= 1
-        if self.row[0] < 0:
-            self.row[0] = len(self.schedule) - 1
-            _scatter_bits(self.schedule.reshape(self.schedule.size), self.mean_gap, rng)
+        if not self.start[0]:
+            self.start[0] = len(self.schedule)
+            _scatter_bits(self.schedule, self.mean_gap, rng)
+        self.start[0] -= self.blocks
 
     def deviators(self, block: int, regret: lanes.Block, rng: np.random.Generator) -> lanes.Word:
-        return self.schedule[np.uint64(self.row[0]), block]
+        return self.schedule[np.uint64(self.start[0] + block)]
 
 
 def _scatter_bits(words: NDArray[np.int64], mean_gap: float, rng: np.random.Generator) -> None:
     for word in range(len(words)):
         words[word] = 0
-    slot = 0
+    slot = np.int64(0)
     while True:
         gap = rng.standard_exponential() * mean_gap
         if not gap < len(words) * lanes.LANES - slot:
             return  # gaps have no memory, so the one that overshoots can be dropped
-        slot += int(gap)
+        slot += np.int64(gap)
         words[np.uint64(slot // lanes.LANES)] |= np.int64(1) << (slot % lanes.LANES)
         slot += 1
 
@@ -84,6 +85,7 @@ def epsilon_greedy(epsilon: checks.PerAgent, n: int) -> Exploration:
     rate = -math.log1p(-epsilon / 2)
     return RareDeviations(
         mean_gap=1 / rate if rate else math.inf,
-        schedule=np.zeros((1 + _WORDS_AHEAD // max(blocks, 1), blocks), np.int64),
-        row=np.zeros(1, np.int64),
+        schedule=np.zeros((1 + _WORDS_AHEAD // max(blocks, 1)) * blocks, np.int64),
+        blocks=blocks,
+        start=np.zeros(1, np.int64),
     )

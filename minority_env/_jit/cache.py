@@ -25,7 +25,12 @@ from numba.core.registry import cpu_target
 CORE = "_jit", "lanes", "game", "engine"
 """The folders that all compiled code rests on. They import nothing else but `checks.py`."""
 
+_BUNDLED = "minority_env", "minority_agents"
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
+
+
+def is_bundled(definition: Any) -> bool:
+    return str(definition.__module__).partition(".")[0] in _BUNDLED
 
 
 def is_core(definition: Any) -> bool:
@@ -65,8 +70,10 @@ def source_key(definition: Any) -> str | None:
     module = sys.modules.get(definition.__module__)
     digests = [_CORE_DIGEST]
     if package := (getattr(module, "__package__", None) or "").partition(".")[0]:
-        if not is_core(definition):  # files may have changed since the package's first import
-            digests += _first_package_digest(package), _package_digest(package)
+        if not is_core(definition):
+            digests.append(_first_package_digest(package))
+        if not is_bundled(definition):  # files may have changed since the package's first import
+            digests.append(_package_digest(package))
     else:
         file = Path(getattr(module, "__file__", None) or "")
         digests.append(_digest(*sorted(file.parent.glob("*.py"))) if file.is_file() else None)

@@ -4,17 +4,22 @@ Bundled code is kept in the disk `cache`. Users' learners are compiled once a pr
 when their `snapshots.fingerprint` has changed.
 """
 
+import contextlib
 import functools
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
 from types import CellType, FunctionType
 from typing import Any, ParamSpec, TypeVar, overload
 
 import numba
 from numba import extending, types
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.typing import templates
 
 from minority_env._jit import cache as disk
-from minority_env._jit.pipelines import WithLines
+from minority_env._jit.cache import is_bundled
+from minority_env._jit.pipelines import INLINED, WithLines
+from minority_env._jit.records import Record
 from minority_env._jit.signals import ctrl_c_deferred
 
 P = ParamSpec("P")
@@ -23,8 +28,6 @@ Marked = TypeVar("Marked", bound=Callable[..., Any])
 
 GENERATOR = "NumPyRandomGeneratorType('NumPyRandomGeneratorType')"
 """The type of a `np.random.Generator`, for the signature of a `kernel`."""
-
-_BUNDLED = "minority_env", "minority_agents"
 
 
 @overload
@@ -64,12 +67,9 @@ def compiled(definition: Any = None, /, *, cache: bool = False, boundscheck: boo
 def make_callable(function: Marked, boundscheck: bool) -> Marked:
     """Let compiled code call `function`, by compiling it into each caller."""
     vars(function)["_compiled"] = True
-    extending.register_jitable(forceinline=True, **options(function, boundscheck))(function)
+    own = {"forceinline": True, **options(function, boundscheck)}
+    extending.register_jitable(**INLINED if is_bundled(function) else own)(function)
     return function
-
-
-def is_bundled(definition: Any) -> bool:
-    return str(definition.__module__).partition(".")[0] in _BUNDLED
 
 
 def options(function: Any, boundscheck: bool) -> dict[str, Any]:
@@ -122,7 +122,15 @@ class _MethodLookup(templates.AttributeTemplate):  # type: ignore[misc]
         return _Method(Call, owner)
 
 
+class _MemberLookup(_MethodLookup):
+    key = Record
+
+    def generic_resolve(self, owner: Any, name: str) -> Any:
+        return owner.fields[name] if name in owner.fields else super().generic_resolve(owner, name)
+
+
 extending.infer_getattr(_MethodLookup)
+extending.infer_getattr(_MemberLookup)
 extending.register_model(_Method)(lambda models, method: models.lookup(method.this))
 
 
@@ -143,6 +151,18 @@ def require_compiler() -> None:
         )
 
 
+@contextlib.contextmanager
+def _without_collecting() -> Iterator[None]:
+    """The garbage collector would take a tenth of the time, and find little."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
 def build(function: Callable[..., Any], signature: Any, key: str | None, **constants: Any) -> Any:
     """Compile `function`, which captures no variables, with `constants` for globals.
 
@@ -154,7 +174,8 @@ def build(function: Callable[..., Any], signature: Any, key: str | None, **const
     if key is not None:
         twin.__qualname__ += "_" + disk.version(key)  # which also keeps the symbols apart
         dispatcher._cache = disk.DiskCache(twin)
-    with ctrl_c_deferred():  # LLVM calls back into Python, and drops what is raised there
+    # LLVM calls back into Python, and drops what is raised there.
+    with ctrl_c_deferred(), global_compiler_lock, _without_collecting():
         dispatcher.compile(signature)
     dispatcher.disable_compile()
     return dispatcher

@@ -12,7 +12,8 @@ from types import CodeType, FunctionType
 import numba
 import numpy as np
 
-from minority_env._jit.compilation import is_bundled, methods
+from minority_env._jit.cache import is_bundled
+from minority_env._jit.compilation import methods
 
 _PROTOCOL: dict[str, list[tuple[str, ...]]] = {
     "act": [("self", "state", "rng")],
@@ -28,7 +29,7 @@ _MENDS = {  # by what numba's report says
     r"'integers'|Type_integers": (
         "Give integers both its bounds, as in rng.integers(0, 2), each as one number"
     ),
-    r"Unknown attribute 'choice' of type NumPyRandomGenerator": (
+    r"Unknown attribute 'choice' of type \w*Generator": (
         "numba has no rng.choice: pick by index, as in options[rng.integers(0, len(options))]"
     ),
 }

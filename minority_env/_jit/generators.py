@@ -18,7 +18,7 @@ from minority_env._jit.blocks import opaque
 
 _WORD = ir.IntType(64)
 _SOURCE = types.NumPyRandomBitGeneratorType("bit_generator")
-_FIELDS = "state", "fnptr_next_uint64", "fnptr_next_uint32", "fnptr_next_double"  # of `bitgen_t`
+FIELDS = "state", "fnptr_next_uint64", "fnptr_next_uint32", "fnptr_next_double"  # of `bitgen_t`
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
@@ -29,7 +29,7 @@ ANY_GENERATOR = typeof(np.random.default_rng(0))
 class _SFC64Type(types.NumPyRandomGeneratorType):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__("SFC64")
-        self.name = "SFC64"
+        self.name = "Generator(SFC64)"
 
     def can_convert_to(self, context: Any, other: Any) -> Any:
         return Conversion.safe if other == ANY_GENERATOR else None
@@ -43,12 +43,12 @@ extending.lower_cast(_SFC64Type, types.NumPyRandomGeneratorType)(lambda *given: 
 def describe(rng: np.random.Generator) -> list[int]:
     """The words that `rebuild` takes."""
     bitgen = _capsule_pointer(rng.bit_generator.capsule, b"BitGenerator")
-    return (ctypes.c_int64 * len(_FIELDS)).from_address(bitgen)[:]
+    return (ctypes.c_int64 * len(FIELDS)).from_address(bitgen)[:]
 
 
 def rebuild(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any:
     source = context.make_helper(builder, _SOURCE)
-    for field in _FIELDS:
+    for field in FIELDS:
         setattr(source, field, next(words))
     if kind == SFC64:  # LLVM sees through these pointers, so that `rng.random()` is inlined too
         source.fnptr_next_uint64 = builder.ptrtoint(_sfc64_function(builder.module, _WORD), _WORD)

@@ -8,7 +8,7 @@ compiled code rebuilds it from there without owning it. Whoever holds a `Handle`
 import functools
 import struct
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from types import FunctionType
 from typing import Any, NamedTuple, TypeAlias
 
@@ -16,11 +16,12 @@ import numpy as np
 from numba import extending, types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
-from numba.np.arrayobj import populate_array
 from numba.np.numpy_support import from_dtype
 
 from minority_env._jit import generators
 from minority_env._jit.blocks import Blocks, BlockType, data_address, holds_blocks
+from minority_env._jit.cache import is_bundled
+from minority_env._jit.records import Record, read
 
 Layout: TypeAlias = Any
 """What a value's numba type depends on. It is hashable, and far quicker to find than the type."""
@@ -168,6 +169,8 @@ def numba_type(layout: Layout, stand_in: Callable[[Any], Any] = lambda code: cod
         fields = [numba_type(field, stand_in) for field in layout.fields]
         if layout.cls is tuple:
             return types.Tuple(fields)
+        if is_bundled(layout.cls) and len(fields) > 1:
+            return Record(stand_in(layout.cls), fields)
         # numba does not pass an empty `self` on to a method, hence the filler.
         return types.NamedTuple(fields or [types.none], stand_in(layout.cls))
     if isinstance(layout, FunctionLayout):
@@ -177,32 +180,6 @@ def numba_type(layout: Layout, stand_in: Callable[[Any], Any] = lambda code: cod
     if isinstance(layout, Constant):
         return types.IntegerLiteral(int(layout))
     return _PLAIN_TYPES[layout]
-
-
-def _rebuild(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any:
-    if isinstance(kind, types.Array):
-        array = context.make_array(kind)(context, builder)
-        populate_array(
-            array,
-            data=builder.inttoptr(next(words), array.data.type),
-            shape=[next(words) for _ in range(kind.ndim)],
-            strides=[next(words) for _ in range(kind.ndim)],
-            itemsize=context.get_abi_sizeof(context.get_data_type(kind.dtype)),
-            meminfo=None,
-        )
-        return array._getvalue()
-    if isinstance(kind, types.BaseTuple):
-        fields = [_rebuild(context, builder, field, words) for field in kind]
-        return context.make_tuple(builder, kind, fields)
-    if isinstance(kind, types.NumPyRandomGeneratorType):
-        return generators.rebuild(context, builder, kind, words)
-    if isinstance(kind, types.IntegerLiteral):
-        return context.get_constant(types.int64, kind.literal_value)
-    if kind == types.none or isinstance(kind, types.Callable):
-        return context.get_dummy_value()
-    if kind == types.float64:
-        return builder.bitcast(next(words), context.get_value_type(kind))
-    return context.cast(builder, next(words), types.int64, kind)
 
 
 def _intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
@@ -215,13 +192,8 @@ def borrow(typing: Any, address: Any, kind: Any) -> Any:
     """The value of numba type `kind` that was lent at `address`."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        def words() -> Iterator[Any]:
-            pointer = builder.inttoptr(values[0], cgutils.intp_t.as_pointer())
-            while True:
-                yield builder.load(pointer)
-                pointer = cgutils.gep(builder, pointer, 1)
-
-        return _rebuild(context, builder, signature.return_type, words())
+        words = builder.inttoptr(values[0], cgutils.intp_t.as_pointer())
+        return read(context, builder, signature.return_type, words)
 
     return kind.instance_type(types.int64, kind), emit
 

@@ -5,6 +5,8 @@ from typing import Any
 
 from numba import extending, types
 
+from minority_env._jit.pipelines import INLINED
+
 
 def _python_class(kind: Any) -> Any:
     if isinstance(kind, types.List) or (isinstance(kind, types.Array) and kind.ndim == 1):
@@ -17,6 +19,6 @@ def compiles_as(function: Callable[..., Any], choose: Callable[[Any], Callable[.
 
     `choose` gets a NamedTuple's class, `list` for a list or a 1-D array, and None for all else.
     """
-    extending.overload(function, strict=False, jit_options={"forceinline": True})(
+    extending.overload(function, strict=False, jit_options=INLINED)(
         lambda first, *rest: choose(_python_class(first))
     )

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from numba.core.compiler_lock import global_compiler_lock
 
-from minority_env._jit import compilation, diagnostics, snapshots
+from minority_env._jit import cache, compilation, diagnostics, snapshots
 from minority_env._jit.native import FunctionLayout, Layout, TupleLayout, address_of, numba_type
 
 Entries: TypeAlias = tuple[tuple[Callable[..., int], Any], ...]
@@ -63,7 +63,7 @@ def _version(layout: Layout, fingerprint: Callable[[Any], Hashable]) -> Any:
 
 def _users_fingerprint(code: Any) -> Hashable:
     """Every run asks for this, so bundled code, which is not edited, stands for itself."""
-    return code if compilation.is_bundled(code) else snapshots.fingerprint(code)
+    return code if cache.is_bundled(code) else snapshots.fingerprint(code)
 
 
 def _code_in(layout: Layout) -> Iterator[Any]:

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from minority_env._jit.blocks import LANES, STRIP, Block, Blocks, Word, flat, strips, zeros
 from minority_env._jit.native import Constant
 from minority_env._jit.overloads import compiles_as
+from minority_env._jit.pipelines import INLINED
 from minority_env.lanes.chances import bernoulli, boltzmann, uniform
 from minority_env.lanes.draws import coins, random_word, random_words
 from minority_env.lanes.exponentials import decay, logistic
@@ -135,4 +136,4 @@ def _at(values: Any, block: Any) -> Any:
     return lambda values, block: values[block]
 
 
-extending.overload(at, strict=False, jit_options={"forceinline": True})(_at)
+extending.overload(at, strict=False, jit_options=INLINED)(_at)

@@ -8,6 +8,7 @@ from numba import extending, types
 from minority_env._jit import generators
 from minority_env._jit.blocks import Block, BlockType, Word
 from minority_env._jit.compilation import compiled
+from minority_env._jit.pipelines import INLINED
 from minority_env.lanes.draws import bookmark, coins, random_bytes, rewind
 from minority_env.lanes.exponentials import decay
 from minority_env.lanes.vectors import bits, like, maximum, minimum, single, where
@@ -34,7 +35,7 @@ def _bernoulli(weight: Any, total: Any, among: Any, rng: Any) -> Any:
     return _by_bits if weight.number == types.int8 else _by_bytes
 
 
-extending.overload(bernoulli, strict=False, jit_options={"forceinline": True})(_bernoulli)
+extending.overload(bernoulli, strict=False, jit_options=INLINED)(_bernoulli)
 
 
 def _by_bytes(weight: Block, total: Block, among: Word, rng: np.random.Generator) -> Word:
@@ -87,7 +88,7 @@ def _boltzmann(lead: Any, among: Any, rng: Any) -> Any:
     return _roughly_first if rng == generators.SFC64 else _exactly
 
 
-extending.overload(boltzmann, strict=False, jit_options={"forceinline": True})(_boltzmann)
+extending.overload(boltzmann, strict=False, jit_options=INLINED)(_boltzmann)
 
 
 @compiled
