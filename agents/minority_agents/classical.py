@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minority_agents.copies import read_only
-from minority_agents.ledgers import ByteLedger, ExactLedger, Ledger
+from minority_agents.ledgers import ExactLedger, Ledger, ordering_ledger
 from minority_agents.market_impact import Impact, NoImpact
 from minority_agents.resource_classical import ResourceClassicalCohort, classical_cohort
 from minority_agents.resource_tables import tables_bytes
@@ -95,10 +95,10 @@ class Classical(Policy):
             return classical_cohort(self, game, rng, ledger, self._choice(game))
         blocks = lanes.blocks_for(self.n)
         words = self._words(game, rng)
-        return ClassicalCohort(
+        usual = self.strategies == _USUAL
+        return (TwoStrategyCohort if usual else ClassicalCohort)(
             n=self.n,
-            # The usual count gets code of its own, without the loops over strategies.
-            strategy_count=lanes.Constant(_USUAL) if self.strategies == _USUAL else self.strategies,
+            strategy_count=lanes.Constant(_USUAL) if usual else self.strategies,
             points_per_reward=game.points_per_reward,
             words=words,
             ledger=self._ledger(game, self.starting_points(game, rng)),
@@ -148,9 +148,11 @@ class Classical(Policy):
 
     def _ledger(self, game: Game, points: NDArray[np.float64]) -> Ledger:
         whole = self.scores is None or not (points % 1).any()
-        if game.payoff == "sign" and self.inverse_temperature is None and whole:
-            banked = lanes.to_blocks(points, np.int64)
-            return ByteLedger(lanes.zeros(banked.shape[:2], np.int8), banked, np.zeros(1, np.int64))
+        whole &= game.resources is None or game.payoff == "sign"  # or points may be fractions
+        if self.inverse_temperature is None and self.impact == 0 and whole:
+            return ordering_ledger(
+                points, max(map(abs, game.reward_range)) * game.points_per_reward
+            )
         return ExactLedger(lanes.to_blocks(points))
 
     def _impact(self, blocks: int) -> NoImpact | Impact:
@@ -245,24 +247,8 @@ class ClassicalCohort(NamedTuple):
     def act(self, state: int, rng: np.random.Generator) -> lanes.Packed:
         self.ledger.prepare()
         for block in range(len(self.choices)):
-            if self.strategy_count == 2:
-                self.choices[block] = self.choose_of_two(state, block, rng)
-            else:
-                self.choices[block] = self.choose(state, block, rng)
+            self.choices[block] = self.choose(state, block, rng)
         return lanes.Packed(self.choices)
-
-    def choose_of_two(self, state: int, block: int, rng: np.random.Generator) -> lanes.Word:
-        """The picks of `choose` from the same draws, without the weights."""
-        points, impact = self.ledger.points, self.impact
-        first, second = impact.standing(points, 0, block), impact.standing(points, 1, block)
-        actions = self.words[state, 0, block]
-        disagreeing = actions ^ self.words[state, 1, block]
-        adopters = self.choice.second_of_two(
-            block, first, second, impact.contested(disagreeing), rng
-        )
-        impact.adopt(0, block, lanes.EVERYONE)
-        impact.adopt(1, block, adopters)
-        return actions ^ adopters & disagreeing
 
     def choose(self, state: int, block: int, rng: np.random.Generator) -> lanes.Word:
         """Pick strategies in proportion to their weights, and return what they say.
@@ -293,3 +279,22 @@ class ClassicalCohort(NamedTuple):
                 said_one, old = self.words[outcome.state, strategy, block], points[strategy, block]
                 points[strategy, block] = lanes.where(said_one, old + one, old + zero)
             self.impact.reward_use(block)
+
+
+@compiled(cache=True)
+class TwoStrategyCohort(ClassicalCohort):
+    """The same picks from the same draws, for the usual two strategies, without weights."""
+
+    __slots__ = ()
+
+    def choose(self, state: int, block: int, rng: np.random.Generator) -> lanes.Word:
+        points, impact = self.ledger.points, self.impact
+        first, second = impact.standing(points, 0, block), impact.standing(points, 1, block)
+        actions = self.words[state, 0, block]
+        disagreeing = actions ^ self.words[state, 1, block]
+        adopters = self.choice.second_of_two(
+            block, first, second, impact.contested(disagreeing), rng
+        )
+        impact.adopt(0, block, lanes.EVERYONE)
+        impact.adopt(1, block, adopters)
+        return actions ^ adopters & disagreeing

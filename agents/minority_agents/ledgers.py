@@ -3,6 +3,7 @@
 Scores are counted in the game's whole points, so that equal scores stay exactly equal.
 """
 
+import math
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -10,10 +11,7 @@ from numpy.typing import NDArray
 
 from minority_env import compiled, lanes
 
-# A strategy that trails by more than 2 * _PERIOD cannot draw level within _PERIOD rounds, and
-# -_FAR_BEHIND - _PERIOD still fits in a byte.
-_PERIOD = 42
-_FAR_BEHIND = 2 * _PERIOD + 1
+_SHORTEST_PERIOD = 16  # rounds: banking more often costs more than narrow numbers save
 
 
 @compiled(cache=True)
@@ -30,15 +28,17 @@ class ExactLedger(NamedTuple):
 
 
 @compiled(cache=True)
-class ByteLedger(NamedTuple):
-    """The sign payoff, when only the order of scores matters: eight times as many to a register.
+class BankedLedger(NamedTuple):
+    """Small whole points, when only the order of scores matters: many more fit in a register.
 
-    A score is `banked + points`. Every so often the bank takes all but how far each strategy
+    A score is `banked + points`. Once a `period` the bank takes all but how far each strategy
     trails the best, and for one far behind only enough of that to keep it behind until next time.
     """
 
-    points: lanes.Blocks  # (strategies, blocks) of int8
+    points: lanes.Blocks  # (strategies, blocks) of narrow integers
     banked: lanes.Blocks  # of int64
+    period: int
+    far_behind: int
     rounds_left: NDArray[np.int64]  # (1,)
 
     def totals(self) -> NDArray[np.float64]:
@@ -47,17 +47,32 @@ class ByteLedger(NamedTuple):
     def prepare(self) -> None:
         points, banked = self.points, self.banked
         if self.rounds_left[0] <= 0:
-            self.rounds_left[0] = _PERIOD
+            self.rounds_left[0] = self.period
             for block in range(points.shape[1]):
                 best = banked[0, block] + points[0, block]
                 for strategy in range(1, len(points)):
                     best = lanes.maximum(best, banked[strategy, block] + points[strategy, block])
                 for strategy in range(len(points)):
                     score = banked[strategy, block] + points[strategy, block]
-                    behind = lanes.maximum(score - best, -_FAR_BEHIND)
+                    behind = lanes.maximum(score - best, -self.far_behind)
                     points[strategy, block] = lanes.like(points[strategy, block], behind)
                     banked[strategy, block] = score - behind
         self.rounds_left[0] -= 1
 
 
-Ledger: TypeAlias = ExactLedger | ByteLedger
+Ledger: TypeAlias = ExactLedger | BankedLedger
+
+
+def ordering_ledger(points: NDArray[np.float64], most: float) -> Ledger:
+    """The quickest that keeps the order of scores, which gain or lose at `most` so much a round."""
+    if most < math.inf and abs(points).max(initial=0) < 2**62:
+        step = max(round(most), 1)
+        for dtype in np.int8, np.int16, np.int32:
+            # A strategy that trails by more than 2 * step * period cannot draw level within a
+            # period, and there must be room for it to fall by step * period more.
+            period = (np.iinfo(dtype).max - 1) // (3 * step)
+            if period >= _SHORTEST_PERIOD:
+                banked = lanes.to_blocks(points, np.int64)
+                narrow, far_behind = lanes.zeros(banked.shape[:2], dtype), 2 * step * period + 1
+                return BankedLedger(narrow, banked, period, far_behind, np.zeros(1, np.int64))
+    return ExactLedger(lanes.to_blocks(points))
