@@ -11,6 +11,7 @@ N, F_C = 301, 0.55
 WINDOW, LATER = 200, 20_000  # the rounds that clusters are found on, and judged on
 LAGS = np.arange(9)
 HERDING = 1, 2, 3  # short delays, at which the Q-learners all move as one
+SLOW_START = 10_000_000  # the burn-in for an even delay: at 2 the herd takes millions of rounds
 # The delays, the runs, and the rounds of burn-in.
 PLANS = {
     "tiny": ([0, 1], 6, 400_000),
@@ -71,13 +72,18 @@ def replicate(scale, data):
     def at(delays, name, values):
         return {f"{name}, delay {d}": Estimate.mean(values.sel(delay=d)) for d in delays}
 
+    def settled(delays):
+        return all(delay == 0 or delay % 2 for delay in delays) or PLANS[scale][-1] >= SLOW_START
+
     def forms(delay):
         values = at([delay], "lead in momentum", lead.momentum)
-        return Claim.each(f"At delay {delay} a cluster leads in momentum by 0.2", values, low=0.2)
+        statement = f"At delay {delay} a cluster leads in momentum by 0.2"
+        return Claim.each(statement, values, low=0.2, settled=settled([delay]))
 
     def pays(delay):
         values = at([delay], "lead in reward", lead.reward)
-        return Claim.each(f"At delay {delay} it earns 0.001 more than the rest", values, low=0.001)
+        statement = f"At delay {delay} it earns 0.001 more than the rest"
+        return Claim.each(statement, values, low=0.001, settled=settled([delay]))
 
     over_classical = cluster.reward - data.classical_reward
     undelayed = data.lead_if_paid.sel(delay=0)
@@ -88,6 +94,7 @@ def replicate(scale, data):
             at(herding, "agreement", data.agreement)
             | at(herding, "cluster's reward", cluster.reward),
             low=0.98,
+            settled=settled(herding),
         ),
         Claim.each(
             "Without a delay the crowd is calm",
