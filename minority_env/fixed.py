@@ -5,10 +5,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import ArrayLike, NDArray
 
 
-class FixedArray:
+class FixedArray(NDArrayOperatorsMixin):
     """A read-only copy of `values`, which NumPy takes wherever it takes an array."""
 
     def __init__(self, values: ArrayLike) -> None:
@@ -37,8 +38,10 @@ class FixedArray:
 
     def __eq__(self, other: Any) -> Any:
         if isinstance(other, np.ndarray):
-            return self.values == other
+            return NotImplemented  # so that NumPy compares item by item
         return type(other) is type(self) and np.array_equal(self.values, other.values)
+
+    __ne__ = object.__ne__  # the opposite of `==`, where the mixin's goes item by item
 
     def __hash__(self) -> int:
         return hash((self.shape, self._digest))

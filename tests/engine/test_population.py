@@ -109,6 +109,7 @@ def test_a_crowd_is_saved_and_loaded_as_plain_arrays(tmp_path):
             QLearning(31, q_values=saved["q_values"]),
         ]
     assert who == sim.population()
+    assert np.array_equal(0.5 * who[0].scores, sim.cohorts[0].scores / 2)
 
 
 def test_what_a_cohort_shows_cannot_be_written_into_the_game():
