@@ -22,6 +22,12 @@ class FixedArray(NDArrayOperatorsMixin):
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.values, dtype, copy=copy)
 
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        if any(each is self for each in options.get("out", ())):
+            return NotImplemented
+        arrays = [each.values if isinstance(each, FixedArray) else each for each in inputs]
+        return getattr(ufunc, method)(*arrays, **options)
+
     def __len__(self) -> int:
         return len(self.values)
 
