@@ -1,0 +1,1 @@
+"""Games with more than two choices: many resources, and staying out."""
