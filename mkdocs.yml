@@ -10,6 +10,7 @@ nav:
   - Guide:
       - The game: game.md
       - Changing the rules: rules.md
+      - More than two choices: resources.md
       - Writing a policy: policies.md
       - Environments: environments.md
       - Training: training.md

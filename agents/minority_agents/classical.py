@@ -19,6 +19,7 @@ from minority_env import Game, Outcome, Policy, checks, compiled, lanes
 MAX_STRATEGIES = 1_000_000
 _USUAL = 2  # strategies
 _MOST_IN_A_BYTE = 63  # strategies: twice the count of tied ones must fit
+_WHOLE_PAYOFFS = "sign", "linear", "majority"  # with resources, others' points may be fractions
 
 
 @dataclass(frozen=True)
@@ -148,7 +149,7 @@ class Classical(Policy):
 
     def _ledger(self, game: Game, points: NDArray[np.float64]) -> Ledger:
         whole = self.scores is None or not (points % 1).any()
-        whole &= game.resources is None or game.payoff == "sign"  # or points may be fractions
+        whole &= game.resources is None or game.payoff in _WHOLE_PAYOFFS
         if self.inverse_temperature is None and self.impact == 0 and whole:
             return ordering_ledger(
                 points, max(map(abs, game.reward_range)) * game.points_per_reward
