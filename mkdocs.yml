@@ -14,6 +14,7 @@ nav:
       - Writing a policy: policies.md
       - Environments: environments.md
       - Training: training.md
+      - The benchmark: benchmark.md
       - Sweeps and clusters: sweeps.md
       - The command line: command-line.md
   - Results:

@@ -1,1 +1,1 @@
-"""Reinforcement learning with Stable-Baselines3. Run one: `python -m examples.rl.shared_ppo`."""
+"""Reinforcement learning with SB3 and TorchRL. Run one: `python -m examples.rl.shared_ppo`."""
