@@ -48,15 +48,16 @@ def evaluate(
 
 
 def _refusal(policy: Policy, scenario: Scenario) -> str | None:
+    """It plays a round, since a network that does not fit shows so only when it acts."""
     try:
-        scenario.seated(policy, 0)
-    except ValueError as error:
+        scenario.seated(policy, 0).run(1)
+    except (ValueError, RuntimeError) as error:  # the second is PyTorch's for a wrong shape
         return str(error)
     return None
 
 
 def can_play(policy: Policy, scenario: str | Scenario) -> bool:
-    """Whether `policy` accepts the scenario's game."""
+    """Whether `policy` accepts the scenario's game, and can play a round of it."""
     return _refusal(policy, find_scenario(scenario)) is None
 
 

@@ -6,7 +6,7 @@ import pytest
 import xarray
 
 import minority_env as mg
-from minority_agents import Classical, CoinFlip, CrowdAvoiding, QLearning, WithPayoff
+from minority_agents import Classical, CoinFlip, CrowdAvoiding, FromFunction, QLearning, WithPayoff
 from minority_env import benchmark
 from minority_env.benchmark import evaluation
 
@@ -97,6 +97,7 @@ def test_by_default_a_policy_plays_every_scenario_that_it_can(monkeypatch):
     names = benchmark.scenario_names()
     assert evaluate(CoinFlip(1)) == names
     assert evaluate(Ones(1)) == [name for name in names if "resources" not in name]
+    assert evaluate(FromFunction(1, lambda rows: rows @ np.zeros(3) + 0.5)) == evaluate(Ones(1))
     assert evaluate(CrowdAvoiding(1)) == [name for name in names if "resources" in name]
 
 
