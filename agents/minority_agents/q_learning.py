@@ -72,7 +72,8 @@ class QLearning(Policy):
             return q_cohort(self, game, rng, _INITIAL_SPREAD)
         blocks = lanes.blocks_for(self.n)
         better, worse = (lanes.zeros((game.states, blocks), np.float64) for _ in range(2))
-        zero, one = values = rng.uniform(-_INITIAL_SPREAD, _INITIAL_SPREAD, (2, *better.shape))
+        values = rng.uniform(-_INITIAL_SPREAD, _INITIAL_SPREAD, (2, *better.shape))
+        zero, one = values[0], values[1]
         if self.q_values is not None:
             lanes.from_blocks(values, len(self.q_values))[...] = self.starting_values(game)
         np.maximum(zero, one, out=better)

@@ -34,16 +34,19 @@ class Blocks(np.ndarray[Any, np.dtype[Any]]):
         return _realigned(self)
 
 
+_word_at, _HEADER = ctypes.c_ssize_t.from_address, object.__basicsize__
+
+
 def data_address(array: NDArray[Any]) -> int:
     """`array.ctypes.data`, several times sooner: it is the first field of a `PyArrayObject`."""
-    return ctypes.c_ssize_t.from_address(id(array) + object.__basicsize__).value
+    return _word_at(id(array) + _HEADER).value
 
 
 def zeros(shape: tuple[int, ...], dtype: np.typing.DTypeLike) -> Blocks:
     """Zeros of `shape` blocks. None straddles a cache line, which would halve the speed."""
-    if np.dtype(dtype) not in _NUMBERS:
-        raise TypeError(f"blocks hold float64 or signed integers, not {np.dtype(dtype)}")
-    spare = np.zeros(math.prod(shape) * LANES * np.dtype(dtype).itemsize + 63, np.uint8)
+    if (dtype := np.dtype(dtype)) not in _NUMBERS:
+        raise TypeError(f"blocks hold float64 or signed integers, not {dtype}")
+    spare = np.zeros(math.prod(shape) * LANES * dtype.itemsize + 63, np.uint8)
     return Blocks((*shape, LANES), dtype, spare, -data_address(spare) % 64)
 
 

@@ -75,17 +75,19 @@ class Handle:
 _NUMERIC = "?fdFD" + np.typecodes["AllInteger"]
 _BOOLEANS = bool, np.bool_
 _INTEGERS = int, np.integer, np.bool_
+_C_CONTIGUOUS, _WRITEABLE = 0x1, 0x400  # of NumPy's C API
+_INT64, _FLOAT64 = struct.Struct("q"), struct.Struct("d")
 _LONGEST_TUPLE = 32  # compiling takes time that grows as the square of a tuple's length
 
 
 @functools.lru_cache(maxsize=1024)
 def _array_facts(
-    dtype: np.dtype[Any], shape: tuple[int, ...], strides: tuple[int, ...], *flags: bool
+    blocks: bool, dtype: np.dtype[Any], shape: tuple[int, ...], strides: tuple[int, ...], flags: int
 ) -> tuple[ArrayLayout, tuple[int, ...]]:
     """An array's layout, and the words that follow its address."""
     if dtype.char not in _NUMERIC or not dtype.isnative:
         raise TypeError(f"A field holds a value of type array of {dtype}.")
-    contiguous, writeable, blocks = flags
+    contiguous, writeable = bool(flags & _C_CONTIGUOUS), bool(flags & _WRITEABLE)
     if blocks := blocks and contiguous and holds_blocks(shape, dtype):
         shape, strides = shape[:-1], strides[:-1]
     return ArrayLayout(dtype, len(shape), contiguous, writeable, blocks), shape + strides
@@ -101,11 +103,13 @@ def _is_sequence(value: tuple[Any, ...]) -> bool:
 def _describe(value: Any, words: list[int], pins: list[object]) -> Layout:
     """Append the words that describe `value`, and what keeps those true. Give its layout."""
     if isinstance(value, np.ndarray):
-        flags = value.flags.c_contiguous, value.flags.writeable, isinstance(value, Blocks)
-        layout, rest = _array_facts(value.dtype, value.shape, value.strides, *flags)
-        words += data_address(value), *rest
-        while isinstance(value.base, np.ndarray):
-            value = value.base
+        layout, rest = _array_facts(
+            isinstance(value, Blocks), value.dtype, value.shape, value.strides, value.flags.num
+        )
+        words.append(data_address(value))
+        words += rest
+        while isinstance(base := value.base, np.ndarray):
+            value = base
         # NumPy moves no array that has a weak reference, even when told to skip its checks.
         pins += value, weakref.ref(value)
         return layout
@@ -115,7 +119,11 @@ def _describe(value: Any, words: list[int], pins: list[object]) -> Layout:
             numbers = np.array(value)
             numbers.flags.writeable = False
             return _describe(numbers, words, pins)
-        return TupleLayout(cls, tuple([_describe(field, words, pins) for field in value]))
+        fields = tuple([_describe(field, words, pins) for field in value])
+        return tuple.__new__(TupleLayout, (cls, fields))
+    if isinstance(value, float):
+        words += _INT64.unpack(_FLOAT64.pack(value))
+        return float
     if isinstance(value, Constant):
         return value
     if isinstance(value, _INTEGERS):
@@ -123,9 +131,8 @@ def _describe(value: Any, words: list[int], pins: list[object]) -> Layout:
             raise TypeError(f"A field holds {value}, which does not fit in an int64.")
         words.append(int(value))
         return bool if isinstance(value, _BOOLEANS) else int
-    if isinstance(value, float | np.floating):
-        words += struct.unpack("q", struct.pack("d", value))
-        return float
+    if isinstance(value, np.floating):
+        return _describe(float(value), words, pins)
     if isinstance(value, np.random.Generator):
         words += generators.describe(value)
         is_sfc64 = type(value.bit_generator) is np.random.SFC64

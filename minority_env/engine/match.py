@@ -15,6 +15,7 @@ from minority_env.engine import board
 from minority_env.engine.board import Board, Row
 from minority_env.engine.resources import Resources
 from minority_env.engine.seating import Callbacks, Player, Seats, seat
+from minority_env.engine.streams import rewind, stream
 from minority_env.engine.trace import Trace
 from minority_env.engine.two_sided import TwoSided
 from minority_env.game.cohorts import compiles, learns_packed
@@ -63,15 +64,6 @@ def seed_sequence(seed: Seed) -> np.random.SeedSequence:
     if isinstance(seed, np.random.SeedSequence):
         return seed
     return np.random.SeedSequence(None if seed is None else checks.whole("seed", seed))
-
-
-def _bits(seed: np.random.SeedSequence, index: int) -> np.random.SFC64:
-    # Not `seed.spawn`, which changes `seed`, so that using it again would give another game.
-    return np.random.SFC64(np.random.SeedSequence(seed.entropy, spawn_key=(*seed.spawn_key, index)))
-
-
-def _stream(seed: np.random.SeedSequence, index: int) -> np.random.Generator:
-    return np.random.Generator(_bits(seed, index))
 
 
 def _kind(game: Game) -> type[TwoSided | Resources]:
@@ -123,8 +115,8 @@ class Match:
                 f"the cohorts have {sum(sizes)} agents but the game has {game.n} seats: "
                 "raise n or shrink a cohort"
             )
-        self.rng = _stream(self.seed, 0)
-        self._streams = [_stream(self.seed, index) for index in range(len(policies), 0, -1)]
+        self.rng = stream(self.seed, 0)
+        self._streams = [stream(self.seed, index) for index in range(len(policies), 0, -1)]
         self.own_games = [policy.own_game(game) for policy in policies]
         with checks.allocating(
             footprint(game, policies),
@@ -144,8 +136,7 @@ class Match:
         """
         for match, seed in zip(matches, seeds, strict=True):
             match.seed = seed_sequence(seed)
-            for index, rng in enumerate([match.rng, *reversed(match._streams)]):
-                rng.bit_generator.state = _bits(match.seed, index).state
+            rewind([match.rng, *reversed(match._streams)], match.seed)
         spawned = [
             [_spawn(policy, game, match._streams[index]) for match in matches]
             for index, (policy, game) in enumerate(
@@ -222,7 +213,7 @@ class Match:
 
         It draws as it would as the first cohort of a simulation.
         """
-        rng = _stream(self.seed, len(self._places))
+        rng = stream(self.seed, len(self._places))
         callbacks = self._callbacks_of(0, policy, _spawn(policy, self.game, rng), rng)
         seated = self._board.cohorts[0, : board.SIZE].copy()
         self._board.cohorts[0, : board.SIZE] = callbacks.addresses
