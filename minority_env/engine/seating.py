@@ -19,6 +19,7 @@ from minority_env.engine.board import Row
 from minority_env.game.cohorts import Cohort, after_round, compiles, learn
 from minority_env.game.rules import MAX_STATES
 
+_MOST_OUTCOMES = 1024
 SIGNATURE = "int64(int64, int64)"
 STATE_BITS = MAX_STATES - 1
 """Masking a state changes nothing, but spares each index the test for being negative."""
@@ -87,7 +88,7 @@ class Callbacks(NamedTuple):
 def seat(name: str, player: Player) -> Callbacks:
     watches = hasattr(player.cohort, "after_round")
     if not compiles(player.cohort):
-        visitor = _PythonPlayer(name, *player)
+        visitor = _PythonPlayer(name, *player, {})
         methods = visitor.act, visitor.after_round, visitor.learn
         act, watch, teach = ((python_address(), id(method)) for method in methods)
         return Callbacks((*act, *(watch if watches else (0, 0)), *teach), methods)
@@ -153,6 +154,8 @@ class _PythonPlayer(NamedTuple):
     seats: Seats
     now: Row
     paid: Row
+    outcomes: dict[tuple[int, ...], Any]
+    """Two-sided ones by their facts: they keep recurring, and are slow to work out in Python."""
 
     def act(self, state: int) -> int:
         chosen, seats = self.cohort.act(state, self.rng), self.seats
@@ -178,8 +181,15 @@ class _PythonPlayer(NamedTuple):
         return 0
 
     def _outcome(self, then: Row, learning: bool) -> Any:
-        outcome = self.seats.outcome(self.now[:6].tolist(), then[:2].tolist(), learning)
-        return _copied(outcome) if isinstance(outcome.attendance, np.ndarray) else outcome
+        now, states = self.now[:6].tolist(), then[:2].tolist()
+        if (outcome := self.outcomes.get(facts := (*now, *states, learning))) is not None:
+            return outcome
+        outcome = self.seats.outcome(now, states, learning)
+        if isinstance(outcome.attendance, np.ndarray):
+            return _copied(outcome)
+        if len(self.outcomes) < _MOST_OUTCOMES:
+            self.outcomes[facts] = outcome
+        return outcome
 
 
 def _legal(chosen: Any, actions: int) -> Any:
