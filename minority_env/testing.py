@@ -131,7 +131,8 @@ def check_policy(
 def _with_resources(settings: GameSettings, policy: Policy, n: int) -> GameSettings | None:
     """The game with resources that is nearest to a two-sided one, if the policy should play it."""
     game = Game(n, **settings)
-    if game.resources or not policy.plays_resources or isinstance(policy, Wrapper):
+    as_given = getattr(policy, "plays_as_given", isinstance(policy, Wrapper))
+    if game.resources or not policy.plays_resources or as_given:
         return None
     nearest = GameSettings(resources=3, abstain=True, memory=min(game.memory, 3), delay=game.delay)
     if not callable(game.payoff):

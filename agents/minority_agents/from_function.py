@@ -5,6 +5,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass, field
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -39,6 +40,7 @@ class FromFunction(Policy):
     _earlier: "_Earlier | None" = field(default=None, init=False, repr=False)
 
     plays_resources = True
+    plays_as_given = True  # so `check_policy` tries no game but the one that the function is for
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -62,31 +64,34 @@ class FromFunction(Policy):
 
     def carried_on(self, cohort: "FunctionCohort", game: Game) -> Self:
         twin, seen = copy.copy(self), (cohort.public, cohort.actions, cohort.rewards)
-        twin.store(_earlier=_Earlier(_coding(game), *map(np.array, seen)))
+        twin.store(_earlier=_Earlier(_coding(game), *copy.deepcopy(seen)))
         return twin
 
     def why_no_attractor(self, game: Game) -> str:
         return "it draws its actions"
 
-    def probabilities(self, observations: NDArray[np.float32], actions: int) -> NDArray[np.float64]:
-        """(rows, actions): what the function gives, checked."""
-        given = np.asarray(_call(self.function, observations), float)
-        rows = len(observations)
+    def tails(self, actions: int, observations: NDArray[np.float32]) -> NDArray[np.float64]:
+        """(rows, actions - 1): the probability of an action above 0, above 1, and so on."""
+        given, rows = np.asarray(_call(self.function, observations), float), len(observations)
         if actions == 2 and given.shape in ((rows,), (rows, 1)):
+            if given.min() >= 0 and given.max() <= 1:
+                return given.reshape(rows, 1)
             given = np.column_stack([1 - given, given])
         if given.shape != (rows, actions):
             raise ValueError(
                 f"{type(self).__name__}'s function must return the shape {(rows, actions)}, a "
                 f"probability for each row and action, not {given.shape}"
             )
-        sums = given @ np.ones(actions)
+        sums = given @ np.ones((actions, 1))
         if not (given.min() >= 0 and abs(sums - 1).max() <= _SUM_TOLERANCE):
-            wrong = ~((given >= 0).all(axis=1) & (abs(sums - 1) <= _SUM_TOLERANCE))
+            right = ((given >= 0) & (abs(sums - 1) <= _SUM_TOLERANCE)).all(axis=1)
             raise ValueError(
                 f"{type(self).__name__}'s function must return probabilities that sum to 1, not "
-                f"{given[wrong.argmax()]}: if these are logits, apply a softmax"
+                f"{given[right.argmin()]}: if these are logits, apply a softmax"
             )
-        return given
+        above = given[:, 1:] if actions == 2 else given[:, :0:-1].cumsum(axis=1)[:, ::-1]
+        tails: NDArray[np.float64] = above / sums
+        return tails
 
 
 def _call(function: Callable[[Any], Any], observations: NDArray[np.float32]) -> Any:
@@ -105,10 +110,10 @@ class FunctionCohort:
     """What the agents have seen. `actions` is -1 for one who has yet to play."""
 
     def __init__(self, policy: FromFunction, observer: Observer) -> None:
-        self._policy, self.observer = policy, observer
+        self.observer, self._tails = observer, partial(policy.tails, observer.game.actions)
         self._cache = RowCache(observer.width, observer.game.actions - 1) if policy.cache else None
         self._unpaid: deque[NDArray[np.int64]] = deque()
-        self.public = observer.public_row()
+        self.public = observer.public_rows([0])[0]
         self.actions, self.rewards = np.full(policy.n, -1), np.zeros(policy.n)
 
     def require(self, width: int, actions: int) -> None:
@@ -132,19 +137,16 @@ class FunctionCohort:
         beyond = rng.random((len(rows), 1)) < tails
         return beyond[:, 0] if tails.shape[1] == 1 else beyond.sum(axis=1)
 
-    def _tails(self, rows: NDArray[np.float32]) -> NDArray[np.float64]:
-        """(rows, actions - 1): the probability of an action above 0, above 1, and so on."""
-        chances = self._policy.probabilities(rows, self.observer.game.actions)
-        tails: NDArray[np.float64] = chances[:, ::-1].cumsum(axis=1)[:, ::-1]
-        return tails[:, 1:] / tails[:, :1]
-
     def after_round(self, outcome: Any, actions: NDArray[Any]) -> None:
         # The pay is read here and not in `learn`, so that frozen agents still see it.
         self.observer.note(self.public, outcome)
         self.actions = actions.astype(np.int64)
         self._unpaid.append(self.actions)
         if len(self._unpaid) > self.observer.game.delay:
-            by_action = outcome.reward(np.arange(self.observer.game.actions))
+            two_sided = self.observer.game.resources is None
+            by_action = np.array(
+                (outcome.payoff_zero, outcome.payoff) if two_sided else outcome.rewards
+            )
             self.rewards = by_action[self._unpaid.popleft()]
         else:
             self.rewards = np.zeros(len(actions))
@@ -174,4 +176,4 @@ class _Earlier:
             kept = len(self.actions)
             cohort.actions[:kept], cohort.rewards[:kept] = self.actions, self.rewards
             if len(self.public) == len(cohort.public):  # one-hot ids change with the size
-                cohort.public = cohort.observer.public_row(0, self.public)
+                cohort.public = cohort.observer.public_rows([0], self.public)[0]

@@ -12,14 +12,26 @@ from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
 from minority_env import checks
+from minority_env._jit.native import Handle
 from minority_env.benchmark.scenarios import Scenario
 from minority_env.engine.match import Match, Seed, seed_sequence
 from minority_env.engine.simulation import MAX_ROUNDS
 from minority_env.envs.actions import Choices
 from minority_env.envs.backgrounds import MatchMaker
-from minority_env.envs.observations import Observations, Observe, Observer, columns_for, scaled
+from minority_env.envs.observations import (
+    Observations,
+    Observe,
+    Observer,
+    columns_for,
+    coming_capacities,
+)
 from minority_env.envs.settings import DEFAULT_CYCLES
-from minority_env.envs.stepping import stepper, write_resource_states, write_two_sided_states
+from minority_env.envs.stepping import (
+    Lineup,
+    stepper,
+    write_resource_states,
+    write_two_sided_states,
+)
 from minority_env.envs.threads import MAX_THREADS, share
 from minority_env.game.policy import Population, as_policies
 from minority_env.game.rules import Game, GameSettings
@@ -40,6 +52,9 @@ class MatchBatch:
     Arrays have a row for each controlled seat, game by game. `bytes_per_seat` is what the
     environment will need, so that too large an environment is refused beforehand.
     """
+
+    matches: list[Match]
+    _public: Observations
 
     def __init__(
         self,
@@ -71,6 +86,7 @@ class MatchBatch:
         self._has_resources = self.game.resources is not None
         self.choices = Choices(self.game.actions)
         self.observer = Observer(self.game, observe, self.seats)
+        self._shape = self.size, self.observer.width
         self.team_reward = checks.flag("team_reward", team_reward)
         self.burn_in = checks.whole("burn_in", burn_in, 0, MAX_ROUNDS)
         self.threads = min(checks.whole("threads", threads, 1, MAX_THREADS), self.count)
@@ -83,7 +99,6 @@ class MatchBatch:
         self.cycle = 0
         self.playing = self._half_played = False
         self._lock = threading.Lock()
-        self._public: Observations = np.zeros((0, self.observer.width), np.float32)
         self._adopt([])
 
     def set_max_cycles(self, cycles: int | None) -> None:
@@ -108,28 +123,31 @@ class MatchBatch:
 
     def __getstate__(self) -> dict[str, Any]:
         with self._alone():
-            return {name: value for name, value in vars(self).items() if name != "_lock"}
+            return vars(self) | {"_lock": None, "_lineup": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.Lock())
-        self._adopt(self.matches)
-        self._public = self._public.copy()  # joblib unpickles large arrays as read-only
+        self._adopt(self.matches, self._public)
 
-    def _adopt(self, matches: list[Match]) -> None:
-        addresses = np.array([match.address for match in matches], np.int64)
-        self.matches, self._addresses = matches, addresses
+    def _adopt(self, matches: list[Match], public: Observations | None = None) -> None:
+        if public is None:
+            public = self.observer.public_rows([match.rounds for match in matches])
+        # Copies, as joblib unpickles large arrays as read-only.
+        plan, self._public = self.observer.plan.copy(), public.copy()
+        self._addresses = np.array([match.address for match in matches], np.int64)
+        lineup = Lineup(self._addresses, plan, self._public, self.choices.count, self.team_reward)
+        self.matches, self._lineup = matches, Handle(lineup)
 
     def reset(self, seed: Seeds = None) -> Observations:
         """Start an episode, and return the first observations."""
         seeds = self._seeds(seed)
         with self._alone():
-            last, self.playing = self.matches, False
-            self._adopt([])  # should this fail, no half-made match is played
+            # Should this fail, no half-made match is left to play.
+            last, self.matches, self.cycle, self.playing = self.matches, [], 0, False
             self._adopt(self._next_matches(last, seeds))
             for match in self.matches:
                 match.follow_edits()
-            self._public = np.array([self.observer.public_row(m.rounds) for m in self.matches])
-            self.cycle, self.playing, self._half_played = 0, True, False
+            self.playing, self._half_played = True, False
             return self.observer.openings(self._public, [match.state for match in self.matches])
 
     def _seeds(self, seed: Seeds) -> Sequence[Seed]:
@@ -189,17 +207,17 @@ class MatchBatch:
         `actions` must be contiguous, with one item for each row.
         """
         with self._alone():
-            self.require_playing()
-            play, observer = stepper(self._has_resources), self.observer
-            observations = np.empty((self.size, observer.width), np.float32)
+            if not self.playing:
+                self.require_playing()
+            play, lineup = stepper(self._has_resources), self._lineup.address
+            observations = np.empty(self._shape, np.float32)
             rewards = np.empty(self.size)
-            games = self._addresses, observer.plan, self._public, self.choices.count
-            arguments = *games, self.team_reward, actions, observations, rewards
             try:
                 if self.threads == 1:
-                    legal = play(*arguments, 0, self.count)
+                    legal = play(lineup, actions, observations, rewards, 0, self.count)
                 else:
-                    legal = all(share(partial(play, *arguments), self.count, self.threads))
+                    work = partial(play, lineup, actions, observations, rewards)
+                    legal = all(share(work, self.count, self.threads))
             except BaseException:
                 self.playing, self._half_played = False, True
                 raise
@@ -228,8 +246,7 @@ class MatchBatch:
                 states = np.zeros(shape, np.float32)
             write()(self._addresses, game.memory, game.n, self.cycle > 0, states)
             if isinstance(game.capacity, Schedule):
-                coming = [game.capacity_at(match.rounds) for match in matches]
-                states[:, -1] = [scaled(capacity + 0.5, game.n) for capacity in coming]
+                states[:, -1] = coming_capacities(game, [match.rounds for match in matches])
             return states
 
     def statistics(self) -> list[Statistics]:

@@ -31,7 +31,7 @@ MAX_HISTORY = 100_000
 NO_ACTION = -1
 
 _HISTORY, _ATTENDANCE, _CAPACITY, _LAST_ACTION, _LAST_REWARD, _AGENT_ID, _ONE_HOT_ID = range(7)
-_LENGTH, _MEMORY, _AGENTS, _SIDE_COLUMNS = range(7, 11)
+_LENGTH, _MEMORY, _AGENTS, _SIDE_COLUMNS, _ACTION_COLUMNS = range(7, 12)
 _FEW_ROWS = 16  # up to which writing each number is quicker than copying rows
 
 
@@ -57,6 +57,11 @@ def _parse(feature: str) -> tuple[str, int | None]:
 def columns_for(game: Game) -> tuple[int, int]:
     """The columns that show a winner, and those that show an action."""
     return (1, 1) if game.resources is None else (game.sides, game.actions)
+
+
+def coming_capacities(game: Game, rounds: list[int]) -> list[float]:
+    """The feature "capacity" before each of these rounds."""
+    return [scaled(game.capacity_at(round) + 0.5, game.n) for round in rounds]
 
 
 class Observer:
@@ -97,7 +102,8 @@ class Observer:
             "last_action": action,
             "one_hot_id": seats,
         }
-        self.plan = np.array([-1] * len(FEATURES) + [length, game.memory, game.n, side])
+        self.plan = np.array([-1] * len(FEATURES) + [length, game.memory, game.n, side, action])
+        self._takes_notes = length > game.memory or bool({"attendance", "capacity"} & set(lengths))
         self.width = 0
         for name in lengths:
             self.plan[FEATURES.index(name)] = self.width
@@ -112,12 +118,14 @@ class Observer:
         vars(space)["features"] = self.features
         return space
 
-    def public_row(self, round: int = 0, earlier: Observations | None = None) -> Observations:
-        """For a game that is about to play this round, carrying on from an `earlier` row if any."""
-        row = np.zeros(self.width, np.float32) if earlier is None else np.array(earlier)
+    def public_rows(self, rounds: list[int], earlier: Observations | None = None) -> Observations:
+        """(games, width): for games about to play these rounds, with what an `earlier` row saw."""
+        rows = np.zeros((len(rounds), self.width), np.float32)
+        if earlier is not None:
+            rows[:] = earlier
         if (column := self.plan[_CAPACITY]) >= 0:
-            row[column] = scaled(self.game.capacity_at(round) + 0.5, self.game.n)
-        return row
+            rows[:, column] = coming_capacities(self.game, rounds)
+        return rows
 
     def openings(self, public: Observations, states: list[int]) -> Observations:
         """(games * seats, width): what the seats of several games see before they have played."""
@@ -129,6 +137,8 @@ class Observer:
 
     def note(self, public: Observations, outcome: Any) -> None:
         """Take a round into a game's public row."""
+        if not self._takes_notes:
+            return
         if self.game.resources is None:
             _note_two_sided()(self.plan, public, outcome.attendance, outcome.next_capacity)
         else:
@@ -147,8 +157,6 @@ class Observer:
         """
         if not len(actions) == len(rewards) == self.seats or len(public) != self.width:
             raise ValueError(f"rows needs a public row, and {self.seats} actions and rewards")
-        if self.seats and actions.max() >= self.game.actions:
-            raise ValueError(f"this game has no action {actions.max()}")
         rows = np.empty((self.seats, self.width), np.float32)
         _write()(self.plan, public, state, actions, rewards, rows.ravel())
         return rows
@@ -228,7 +236,7 @@ def write_observations(
             flat[seat * width + first] = np.int64(actions[seat] == 1) - (actions[seat] == 0)
     elif plan[_LAST_ACTION] >= 0:
         for seat in range(seats):
-            if actions[seat] > NO_ACTION:
+            if NO_ACTION < actions[seat] < plan[_ACTION_COLUMNS]:
                 flat[seat * width + first + np.uint64(actions[seat])] = 1
     if plan[_LAST_REWARD] >= 0:
         first = np.uint64(plan[_LAST_REWARD])

@@ -16,12 +16,13 @@ Infos: TypeAlias = dict[str, dict[str, Any]]
 class ParallelGame(NamedSeats, ParallelEnv[str, Observations, Any]):  # type: ignore[override]
     """The Minority Game for `n` agents, who all choose a side at once.
 
-    Actions: `Discrete(2)`, the side to join.
+    Actions: `Discrete(2)`, the side to join. With `resources` or `abstain` there is one for each.
     Observations: a float32 row with the features in `observe`. The default is the last `memory`
         winners as -1 or +1, the newest last.
-    Rewards: +1 for the minority and -1 for the majority, unless `payoff` is "linear".
+    Rewards: +1 for the minority and -1 for the majority, unless `payoff` is given.
     Episodes: truncated after `max_cycles` rounds, and never terminated. The last infos hold the
-        episode's waste, volatility, variance and mean attendance. All others are empty.
+        episode's waste, volatility, variance and mean attendance, or with resources its waste and
+        utilization. All others are empty.
 
     Args:
         n: The number of seats, with those of the background. It is 301 by default.

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from minority_env import lanes
 from minority_env._jit.cache import source_key
 from minority_env._jit.compilation import build, compiled, kernel
-from minority_env._jit.native import unowned
+from minority_env._jit.native import Handle, borrow, numba_type, unowned
 from minority_env.engine import resources, two_sided
 from minority_env.engine.board import NEXT_STATE
 from minority_env.envs.observations import (
@@ -22,29 +22,27 @@ from minority_env.envs.observations import (
     write_observations,
 )
 
-_STEP = (
-    "b1(i8[::1], i8[::1], f4[:, ::1], i8, b1, Array(i8, 1, 'C', True), f4[:, ::1], f8[::1], i8, i8)"
-)
+_STEP = "b1(i8, Array(i8, 1, 'C', True), f4[:, ::1], f8[::1], i8, i8)"
 _STATES = "void(i8[::1], i8, i8, b1, f4[:, ::1])"
 
 
-@compiled
-def _all_legal(actions: NDArray[np.int64], count: int) -> bool:
-    signs = 0
-    for index in range(len(actions)):
-        signs |= actions[index] | (count - 1 - actions[index])
-    return signs >= 0
+class Lineup(NamedTuple):
+    """What stays the same through an episode. A step gets its `Handle`, as each argument costs."""
+
+    addresses: NDArray[np.int64]
+    plan: Plan
+    public: Observations
+    choices: int
+    team_reward: bool
 
 
+_ROW = np.zeros(1, np.int64)
+_LINEUP = numba_type(Handle(Lineup(_ROW, _ROW, np.zeros((1, 1), np.float32), 2, False)).layout)
 PLAY: Any = None  # `stepper` sets it for each kind of game
 
 
 def _step(
-    addresses: NDArray[np.int64],
-    plan: Plan,
-    public: Observations,
-    choices: int,
-    team_reward: bool,
+    handle: int,
     actions: NDArray[np.int64],
     observations: Observations,
     rewards: NDArray[np.float64],
@@ -52,10 +50,10 @@ def _step(
     stop: int,
 ) -> bool:
     """Play a round of a range of games, or of none if any game has an illegal action."""
-    if not _all_legal(actions, choices):
-        return False
-    plan, public = unowned(plan), unowned(public)
+    addresses, plan, public, choices, team_reward = borrow(handle, _LINEUP)
     actions, rewards = unowned(actions), unowned(rewards)
+    if not _all_below(actions, choices):
+        return False
     games = len(addresses)
     seats, rows = len(actions) // games, unowned(observations.reshape(games, -1))
     for game in range(first_game, stop):
@@ -64,8 +62,32 @@ def _step(
         state = PLAY(addresses[game], plan, public[game], chosen, earned)
         write_observations(plan, public[game], state, chosen, earned, rows[game])
         if team_reward:
-            earned.fill(earned.sum() / seats)
+            earned.fill(_total(earned) / seats)
     return True
+
+
+@compiled
+def _all_below(actions: NDArray[np.int64], count: int) -> bool:
+    """Whether each is from 0 to `count - 1`."""
+    bits = 0
+    if count == 2:
+        for index in range(len(actions)):
+            bits |= actions[index]
+        return 0 <= bits <= 1
+    for index in range(len(actions)):
+        bits |= actions[index] | (count - 1 - actions[index])
+    return bits >= 0
+
+
+@compiled
+def _total(rewards: NDArray[np.float64]) -> float:
+    """Four sums at once, since each addition would else wait for the last."""
+    a = b = c = d = 0.0
+    whole = len(rewards) & -4
+    for seat in range(0, whole, 4):
+        a, b = a + rewards[seat], b + rewards[seat + 1]
+        c, d = c + rewards[seat + 2], d + rewards[seat + 3]
+    return float((a + b) + (c + d) + rewards[whole:].sum())
 
 
 @compiled

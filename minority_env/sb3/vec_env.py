@@ -1,7 +1,6 @@
 """Stable-Baselines3's vector interface."""
 
 import time
-from itertools import repeat
 from typing import Any, NamedTuple, Unpack
 
 import gymnasium
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from minority_env import checks
+from minority_env._jit.spare_dicts import SpareDicts
 from minority_env.envs.base import METADATA, ManyGamesEnv
 from minority_env.envs.observations import Observations
 from minority_env.envs.settings import EnvSettings
@@ -32,8 +32,8 @@ class GamesVecEnv(ManyGamesEnv, VecEnv):
     """`vector_env`'s games as a Stable-Baselines3 `VecEnv`, for one policy shared by all seats.
 
     The step that truncates the games also resets them. Its infos hold `terminal_observation`,
-    `TimeLimit.truncated`, the `episode` record that a `Monitor` would add, and the episode's
-    waste, volatility, variance and mean attendance.
+    `TimeLimit.truncated`, the `episode` record that a `Monitor` would add, and the measures that
+    `parallel_env` gives at the end of an episode.
 
     Args:
         games: The number of games.
@@ -58,6 +58,7 @@ class GamesVecEnv(ManyGamesEnv, VecEnv):
             )
         self.metadata["render_fps"] = METADATA["render_fps"]
         self._actions: Any = None
+        self._infos = SpareDicts(self.num_envs)
         self._returns = np.zeros(self.num_envs)
         self._earlier = Totals(0, 0.0, 0.0, np.zeros(self.num_envs))
         self._created = time.time()
@@ -88,7 +89,7 @@ class GamesVecEnv(ManyGamesEnv, VecEnv):
         if over := not self._batch.playing:
             infos, observations = self._final_infos(observations), self.reset()
         else:
-            infos = [{} for _ in repeat(None, self.num_envs)]
+            infos = self._infos.take()
         return observations, rewards.astype(np.float32), np.full(self.num_envs, over), infos
 
     def _final_infos(self, observations: Observations) -> list[dict[str, Any]]:
@@ -147,6 +148,8 @@ class GamesVecEnv(ManyGamesEnv, VecEnv):
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         chosen = {range(self.num_envs)[index] for index in self._get_indices(indices)}
+        if callable(getattr(type(self), attr_name, None)):
+            raise ValueError(f"{attr_name} is a method: a rule of the game needs a new env")
         if len(chosen) == self.num_envs:
             setattr(self, attr_name, value)
         elif chosen:

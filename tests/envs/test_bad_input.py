@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import minority_env as mg
 from envs.drivers import AEC, EVERY, MANY_SEATS, Parallel, Single, play
-from minority_agents import Classical, QLearning
+from minority_agents import Classical, CoinFlip, FromFunction, QLearning
 
 BACKGROUND = Classical(5), QLearning(5)
 
@@ -34,6 +34,12 @@ BACKGROUND = Classical(5), QLearning(5)
         (11, {"observe": ("history", "history")}, ValueError, "each once"),
         (11, {"observe": "future"}, ValueError, "'last_action'"),
         (11, {"observe": {"history", "agent_id"}}, TypeError, "in order"),
+        (11, {"observe": "history:0"}, ValueError, "length of a history"),
+        (11, {"observe": "history:9", "history": "random"}, ValueError, "only a real history"),
+        (11, {"observe": "capacity", "resources": 3}, ValueError, "never move"),
+        (11, {"burn_in": -1}, ValueError, "burn_in"),
+        (11, {"threads": 0}, ValueError, "threads"),
+        (11, {"team_reward": "yes"}, TypeError, "team_reward"),
         (11, {"memroy": 3}, TypeError, "no setting 'memroy'.*memory"),
         (11, {"background": ["classical"]}, TypeError, "list of policies"),
         (11, {"background": Classical(11)}, ValueError, "background of 11"),
@@ -60,6 +66,27 @@ def test_too_many_games_are_refused(games, n, cause):
 def test_one_seat_needs_a_background_that_fills_the_rest():
     with pytest.raises(ValueError, match="make 11 seats, not n=21"):
         gymnasium.make("MinorityGame-v0", n=21, background=BACKGROUND)
+
+
+@pytest.mark.parametrize("kind", EVERY)
+def test_a_rule_cannot_be_assigned(kind):
+    env = kind(11, background=BACKGROUND).env
+    for name in "capacity", "memory", "payoff", "n", "background", "burn_in", "scenario":
+        with pytest.raises(AttributeError, match=f"{name} is fixed"):
+            setattr(env, name, 1)
+    assert (env.capacity, env.background) == (5, BACKGROUND)
+
+
+@pytest.mark.parametrize("resources", [3, 300])
+@pytest.mark.parametrize("kind", EVERY)
+def test_an_action_beyond_the_resources_is_refused(kind, resources):
+    driver = kind(11, background=CoinFlip(10), resources=resources, abstain=True, memory=1)
+    driver.reset(seed=0)
+    for action in -1, resources + 1, 2**16, 1.5:
+        with pytest.raises(ValueError, match=f"must be from 0 to {resources}, not"):
+            driver.step([action])
+    assert driver.step([resources])[1].tolist() == [0]
+    assert driver.statistics().rounds == 1
 
 
 def started(kind):
@@ -211,3 +238,20 @@ def test_a_background_that_fails_is_named_and_ends_the_episode(kind):
         driver.step([0])
     with pytest.raises(RuntimeError, match="call reset"):
         driver.step([0])
+
+
+@pytest.mark.parametrize("kind", EVERY)
+def test_a_reset_that_fails_leaves_nothing_half_made_to_play(kind):
+    chances = [0.5]
+    background = FromFunction(2, lambda rows: np.full(2, chances[0]))
+    driver = kind(3, background=background, burn_in=2)
+    driver.reset(seed=0)
+    expected = play(driver, 5)
+    chances[0] = 7
+    with pytest.raises(ValueError, match="probabilities"):
+        driver.reset(seed=1)
+    with pytest.raises(RuntimeError, match="call reset"):
+        driver.step([0])
+    chances[0] = 0.5
+    driver.reset(seed=0)
+    assert play(driver, 5) == expected

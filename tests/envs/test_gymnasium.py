@@ -8,7 +8,7 @@ from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers import vector as wrappers
 from numba.core import event
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 
 import minority_env as mg
 from envs.drivers import EVERYTHING, Parallel
@@ -25,6 +25,9 @@ BACKGROUND = Classical(9), QLearning(9)
         {"n": 1},
         {"background": BACKGROUND, "observe": EVERYTHING, "keep_background": False},
         {"n": 100, "capacity": 60, "payoff": "linear", "history": "random", "observe": EVERYTHING},
+        {"n": 9, "capacity": mg.Schedule([3, 5]), "delay": 2, "observe": ("capacity", "history:9")},
+        {"n": 12, "resources": 3, "burn_in": 20, "observe": (*EVERYTHING, "attendance")},
+        {"n": 5, "resources": [1, 2], "abstain": True, "payoff": lambda crowds: 1e6 - crowds},
     ],
 )
 def test_gymnasium_finds_no_fault(settings):
@@ -72,16 +75,46 @@ def test_a_batch_equals_its_games_played_separately(seed, seeds, background, kee
         assert info == {}
 
 
-def test_make_vec_is_native_and_equals_gymnasiums_own_batch():
-    settings = {"n": 21, "max_episode_steps": 6, "observe": EVERYTHING}
-    native = gymnasium.make_vec("minority_env:MinorityGame-v0", 3, **settings)
-    sync = gymnasium.make_vec("MinorityGame-v0", 3, "sync", **settings)
+def native_and_sync(mode=AutoresetMode.NEXT_STEP, **settings):
+    settings |= {"n": 21, "observe": EVERYTHING}
+    native = gymnasium.make_vec("minority_env:MinorityGame-v0", 3, autoreset_mode=mode, **settings)
+    sync = gymnasium.make_vec("MinorityGame-v0", 3, "sync", {"autoreset_mode": mode}, **settings)
     assert isinstance(native, mg.vector_env)
-    assert native.observation_space == sync.observation_space
-    assert native.action_space == sync.action_space
-    assert_array_equal(native.reset(seed=1)[0], sync.reset(seed=1)[0])
-    for actions in np.random.default_rng(0).integers(2, size=(20, 3)):
-        np.testing.assert_equal(native.step(actions)[:4], sync.step(actions)[:4])
+    assert (native.observation_space, native.action_space) == (
+        sync.observation_space,
+        sync.action_space,
+    )
+    assert native.metadata["autoreset_mode"] is native.autoreset_mode is sync.autoreset_mode
+    return native, sync
+
+
+@pytest.mark.parametrize("rules", [{}, {"resources": 3}, {"keep_background": False}], ids=str)
+@pytest.mark.parametrize("mode", AutoresetMode)
+def test_make_vec_equals_gymnasiums_own_batch_for_every_seed_and_autoreset(mode, rules):
+    native, sync = native_and_sync(mode, max_cycles=3, render_mode="ansi", **rules)
+    native.action_space.seed(0)
+    for seed in 1, None, [7, None, 7], (None, None, None), [2**70, 0, 5]:
+        assert_equal(native.reset(seed=seed), sync.reset(seed=seed))
+        for _ in range(8):
+            actions = native.action_space.sample()
+            results = [env.step(actions) for env in (native, sync)]
+            for *_, info in results:
+                info["final_obs"] = list(info.get("final_obs", ()))
+            assert_equal(*results)
+            assert native.render() == sync.render()
+            if mode is AutoresetMode.DISABLED and (ended := results[0][3]).any():
+                with pytest.raises(RuntimeError, match="call reset"):
+                    native.step(actions)
+                assert_equal(*(env.reset(options={"reset_mask": ended}) for env in (native, sync)))
+
+
+@pytest.mark.parametrize("max_cycles", [None, 2, 9])
+@pytest.mark.parametrize("max_episode_steps", [None, -1, 4])
+def test_make_vec_ends_episodes_where_gymnasium_does(max_episode_steps, max_cycles):
+    native, sync = native_and_sync(max_episode_steps=max_episode_steps, max_cycles=max_cycles)
+    assert_equal(native.reset(seed=1), sync.reset(seed=1))
+    for actions in np.random.default_rng(0).integers(2, size=(12, 3)):
+        assert_equal(native.step(actions)[:4], sync.step(actions)[:4])
 
 
 def test_a_vector_env_describes_itself():

@@ -1,4 +1,4 @@
-"""SuperSuit, and if they are installed TorchRL and RLlib, each run for real."""
+"""SuperSuit, TorchRL and, if it is installed, RLlib, each run for real on the PettingZoo envs."""
 
 import numpy as np
 import pytest
@@ -31,6 +31,17 @@ def test_supersuits_wrappers_work(supersuit):
         assert not env.agents
 
 
+def test_supersuit_skips_frames_by_the_envs_seed(supersuit):
+    def lengths(seed):
+        env = supersuit.frame_skip_v0(mg.parallel_env(5, max_cycles=None), (1, 5))
+        env.reset(seed=seed)
+        steps = (env.step(dict.fromkeys(env.agents, 1)) for _ in range(20))
+        return [rewards["agent_0"] for _, rewards, *_ in steps]
+
+    assert lengths(0) == lengths(0) != lengths(1)
+
+
+@pytest.mark.slow
 def test_supersuit_tells_sb3_that_the_end_is_a_truncation(supersuit):
     sb3 = pytest.importorskip("stable_baselines3")
     env = supersuit.pettingzoo_env_to_vec_env_v1(small(memory=12, history="random"))
@@ -47,6 +58,7 @@ def test_supersuit_tells_sb3_that_the_end_is_a_truncation(supersuit):
     assert sb3.PPO("MlpPolicy", env, n_steps=8, batch_size=48).learn(48).num_timesteps == 48
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("maker", [mg.parallel_env, mg.env])
 def test_torchrl_checks_the_specs_and_rolls_out_two_episodes(maker):
     envs = pytest.importorskip("torchrl.envs")

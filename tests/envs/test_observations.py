@@ -31,7 +31,7 @@ def features_for(rules):
 
 def background_for(rules):
     if {"resources", "abstain"} & rules.keys():
-        return [ma.WithPayoff(ma.CoinFlip(7), "share"), ma.Frozen(ma.CoinFlip(5))]
+        return [ma.WithPayoff(ma.CoinFlip(7), "share"), ma.Classical(5)]
     return [ma.WithMemory(ma.Classical(7), 4), ma.WithPayoff(ma.QLearning(5), "majority")]
 
 

@@ -17,6 +17,9 @@ CASES = [
     {"n": 5},
     {"n": 21, "background": [Classical(9), QLearning(9)], "observe": EVERYTHING},
     {"n": 4, "capacity": 1, "payoff": "linear", "history": "random", "observe": EVERYTHING},
+    {"n": 3, "capacity": mg.Schedule([0, 1]), "delay": 1, "observe": ("capacity", "one_hot_id")},
+    {"n": 12, "resources": 3, "background": Classical(8), "burn_in": 9, "observe": EVERYTHING},
+    {"n": 4, "resources": [1, 2], "abstain": True, "payoff": "share", "team_reward": True},
 ]
 
 

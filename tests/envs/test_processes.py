@@ -15,6 +15,8 @@ import minority_env as mg
 from envs.drivers import Vector, play
 from minority_agents import Classical, QLearning
 
+pytestmark = pytest.mark.slow
+
 BACKGROUND = Classical(10), QLearning(10)
 
 
@@ -27,29 +29,36 @@ def python(code, **options):
 def test_gymnasium_imports_the_package_and_a_missing_extra_is_named():
     code = """
 import sys, gymnasium
-sys.modules["stable_baselines3"] = None
+sys.modules["stable_baselines3"] = sys.modules["torchrl"] = None
 gymnasium.make("minority_env:MinorityGame-v0", n=3).reset()
-try:
-    import minority_env.sb3
-except ImportError as error:
-    print(error)
+for extra in "sb3", "torchrl":
+    try:
+        __import__(f"minority_env.{extra}")
+    except ImportError as error:
+        print(error)
 """
-    assert "minority-env[sb3]" in python(code)
+    sb3, torchrl = python(code).splitlines()
+    assert "minority-env[sb3]" in sb3
+    assert "minority-env[torchrl]" in torchrl
 
 
 @pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
-def test_stepping_forking_and_stepping_again():
-    driver = Vector(23, background=BACKGROUND)
-    driver.reset(seed=0)
-    play(driver, 10)
+def test_stepping_on_threads_forking_and_stepping_again():
+    env = mg.vector_env(4, 23, background=BACKGROUND, threads=2)
+    env.reset(seed=0)
+
+    def steps():
+        return [env.step(np.arange(12) % 2)[1].tolist() for _ in range(20)]
+
+    steps()
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe()
-    child = context.Process(target=lambda: sender.send(play(driver, 20)))
+    child = context.Process(target=lambda: sender.send(steps()), daemon=True)
     child.start()
-    child.join(60)
+    child.join(300)
     assert child.exitcode == 0
-    assert receiver.recv() == play(driver, 20)
+    assert receiver.recv() == steps()
 
 
 def test_an_env_in_mid_episode_plays_on_in_a_spawned_process():

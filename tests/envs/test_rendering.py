@@ -73,3 +73,36 @@ def test_render_takes_the_argument_that_rllib_passes():
     env = mg.parallel_env(3, render_mode="ansi")
     env.reset(seed=0)
     assert env.render(None) == env.render("ansi") == env.render()
+
+
+def test_resources_are_listed_stacked_and_coloured():
+    green, grey = [0, 158, 115], [215] * 3
+    driver = Parallel(8, resources=3, abstain=True, render_mode="ansi")
+    driver.reset(seed=0)
+    driver.step([0, 0, 0, 0, 1, 2, 2, 3])
+    assert driver.render().splitlines() == [
+        "round 1: 4, 1, 2 of 8 chose the resources, so resource 1 wins",
+        "  controlled         7/8  0000122-",
+    ]
+    driver.env.render_mode = "rgb_array"
+    column = driver.render()[:, 0]
+    seats = [BLUE] * 4 + [ORANGE, green, green, grey]
+    assert column[144 + 19 :: 38].tolist() == seats
+    assert column[120::-16].tolist() == seats
+
+
+def test_many_resources_are_cut_short():
+    driver = Parallel(100, resources=100, memory=1, render_mode="ansi")
+    driver.reset(seed=0)
+    driver.step([0, *range(99)])
+    heading, seats = driver.render().splitlines()
+    assert heading.endswith("1, 1, ... of 100 chose the resources, so resource 99 wins")
+    assert seats.endswith(" 0 0 1 2 3 4 5 6 7 8 9 10 11 12 13 ...")
+
+
+def test_a_moving_capacity_is_that_of_the_round_shown():
+    driver = Parallel(3, capacity=mg.Schedule([0, 2]), payoff="majority", render_mode="ansi")
+    driver.reset(seed=0)
+    for verdict in "(capacity 0), so side 1 wins", "(capacity 2), so side 0 wins":
+        driver.step([1, 0, 0])
+        assert verdict in driver.render()

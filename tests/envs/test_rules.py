@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 
 import minority_env as mg
-from envs.drivers import EVERY, EVERYTHING, MANY_SEATS, SB3, Parallel, Single, Vector
+from envs.drivers import EVERY, EVERYTHING, MANY_SEATS, Parallel, Single
 from minority_agents import Classical, CoinFlip, DiverseBias, QLearning
 
 
@@ -149,7 +149,7 @@ def test_episodes_with_a_kept_background_are_one_run_split(kind):
         driver.reset(seed)
         *_, (_, _, info) = (driver.step(row[:1]) for row in recorded.record(30).actions)
         statistics = measured.run(30)
-        for name in "volatility", "variance", "mean_attendance":
+        for name in "waste", "volatility", "variance", "mean_attendance":
             assert info[name] == getattr(statistics, name)
     assert_array_equal(driver.cohorts()[1].q_values, recorded.cohorts[2].q_values)
 
@@ -165,7 +165,7 @@ def test_the_state_holds_every_seat_and_forgets_them_at_a_reset():
     assert_array_equal(driver.env.state(), [*observations[0], *[0] * 151])
 
 
-@pytest.mark.parametrize("kind", [Vector, SB3])
+@pytest.mark.parametrize("kind", MANY_SEATS[2:])
 def test_a_herd_of_many_agents_is_counted_exactly(kind):
     n = 100_001
     driver = kind(n, payoff="linear", observe="last_reward")

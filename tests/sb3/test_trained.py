@@ -21,7 +21,7 @@ from minority_env.sb3 import Trained, make_vec_env
 pytestmark = pytest.mark.slow
 
 OBSERVE = EVERYTHING[::-1]
-BACKGROUND = CoinFlip(7), CoinFlip(7)
+BACKGROUND = Classical(7), CoinFlip(7)
 
 
 def opinionated(algorithm, env, **settings):

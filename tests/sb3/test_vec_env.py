@@ -24,15 +24,15 @@ def test_sb3_finds_no_fault_in_a_single_seat():
     check_env(gymnasium.make("MinorityGame-v0", n=11))
 
 
-@pytest.mark.parametrize("keep", [True, False])
-def test_it_equals_sb3s_own_batch_of_single_seats(keep):
+@pytest.mark.parametrize("rules", [{}, {"keep_background": False}, {"resources": 3}], ids=str)
+def test_it_equals_sb3s_own_batch_of_single_seats(rules):
     settings = {"background": Classical(10), "observe": EVERYTHING, "max_cycles": 5}
-    settings |= {"keep_background": keep}
+    settings |= rules
     ours = make_vec_env(3, 11, **settings)
     theirs = VecMonitor(DummyVecEnv([lambda: gymnasium.make("MinorityGame-v0", **settings)] * 3))
     assert ours.seed(8) == theirs.seed(8)
     assert_array_equal(ours.reset(), theirs.reset())
-    for actions in np.random.default_rng(0).integers(2, size=(17, 3)):
+    for actions in np.random.default_rng(0).integers(ours.action_space.n, size=(17, 3)):
         (*arrays, infos), (*expected, their_infos) = ours.step(actions), theirs.step(actions)
         for array, other in zip(arrays, expected, strict=True):
             assert_array_equal(array, other, strict=True)
@@ -40,6 +40,50 @@ def test_it_equals_sb3s_own_batch_of_single_seats(keep):
             if arrays[2].all():
                 del info["episode"]["t"], other["episode"]["t"]
             np.testing.assert_equal({"TimeLimit.truncated": False} | info, other)
+
+
+@pytest.mark.parametrize("indices", [None, 1, -1, [2, 0], (0, 1, 2), range(2), []], ids=str)
+def test_indices_mean_what_they_do_in_sb3s_own_batch_or_are_refused(indices):
+    settings = {"background": Classical(10), "render_mode": "ansi"}
+    ours = make_vec_env(3, 11, **settings)
+    theirs = DummyVecEnv([lambda: gymnasium.make("MinorityGame-v0", **settings).unwrapped] * 3)
+
+    def answers(env):
+        env.seed(0)
+        env.reset()
+        env.step(np.array([0, 1, 1]))
+        return [
+            *(env.get_attr(name, indices) for name in ("max_cycles", "capacity", "render_mode")),
+            *(env.env_method(name, indices=indices) for name in ("render", "state")),
+            [game.as_dict() for game in env.env_method("statistics", indices=indices)],
+            [cohorts[0].scores for cohorts in env.get_attr("cohorts", indices)],
+            env.env_is_wrapped(gymnasium.wrappers.TimeLimit, indices),
+        ]
+
+    np.testing.assert_equal(answers(ours), answers(theirs))
+    if len(ours.get_attr("n", indices)) in (0, 3):
+        for env in ours, theirs:
+            env.set_attr("max_cycles", 1, indices)
+    else:
+        with pytest.raises(ValueError, match="leave indices out"):
+            ours.set_attr("max_cycles", 1, indices)
+    with pytest.raises(ValueError, match="no reset of their own"):
+        ours.env_method("reset", indices=indices)
+    with pytest.raises(ValueError, match="new env"):
+        ours.set_attr("state", 1, indices)
+    assert ours.get_attr("max_cycles") == theirs.get_attr("max_cycles")
+    for env in ours, theirs:
+        with pytest.raises(AttributeError, match="capacity is fixed"):
+            env.set_attr("capacity", 1)
+        with pytest.raises(IndexError):
+            env.get_attr("max_cycles", 3)
+
+
+def test_ppo_and_the_callback_play_resources():
+    model = PPO("MlpPolicy", make_vec_env(2, 6, resources=3), n_steps=8, batch_size=96, n_epochs=1)
+    model.learn(96, callback=(callback := VolatilityCallback(every=8)))
+    games = model.env.statistics()
+    assert_allclose(callback.history["waste"], [np.mean([game.waste for game in games])])
 
 
 def test_a_seed_waits_for_the_next_reset_and_serves_once():
