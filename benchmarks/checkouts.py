@@ -1,4 +1,4 @@
-"""This checkout against another, such as a release's. Times are for one round.
+"""This checkout against another, such as a release's. A simulation's time is for one round.
 
 Each plays in a process of its own, on one core, and the two take short turns, so that both meet
 the same machine. `NUMBA_CPU_NAME` and `NUMBA_CPU_FEATURES` reach both.
@@ -11,10 +11,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
-from timing import peak_bytes, report
+from timing import peak_bytes, report, seconds
 
 HERE = Path(__file__).resolve().parent.parent
 AGAINST = "the other checkout"
@@ -36,23 +37,37 @@ OTHERS = {
     "thermal choice, sign payoff": "Classical(301, inverse_temperature=0.1)",
     "linear payoff": "Classical(301), payoff='linear'",
 }
+ENVIRONMENTS = {  # calls of `environments.py`, timed whole
+    "env, a reset with 64 new backgrounds": "new_backgrounds()",
+    "env, SB3's step, 64 x 301": "sb3_step(64, 301)",
+    "env, a vector step, 64 x 301": "vector_step(64, 301)",
+    "env, a vector step, 1 x 11": "vector_step(1, 11)",
+    "env, sb3.Trained, 100 rounds, n = 31": "trained_rounds(31)",
+    "env, sb3.Trained, 100 rounds, n = 1,001": "trained_rounds(1001)",
+}
 
 
 def serve():
-    """Make each simulation that is asked for, and time a turn of it for each empty line."""
+    """Make each case that is asked for, and time a turn of it for each empty line."""
+    import environments
     import minority_agents
     import minority_env
 
     for line in sys.stdin:
-        if line.strip():
+        if line.strip() in ENVIRONMENTS.values():
+            call = eval(line, vars(environments))
+            call()
+            print(peak_bytes(call), flush=True)
+            turn = partial(seconds, call, repeats=1, at_least=TURN_SECONDS)
+        elif line.strip():
             source = f"Simulation({line}, seed=0)"
             names = vars(minority_agents) | {"Simulation": minority_env.Simulation}
             sim = eval(source, names)
             sim.run(30_000_000 // (sim.game.n + 30))
-            rounds = int(TURN_SECONDS / timed(sim, 2000))
+            turn = partial(timed, sim, int(TURN_SECONDS / timed(sim, 2000)))
             print(peak_bytes(lambda: eval(source, names).run(2000)), flush=True)  # noqa: B023
         else:
-            print(timed(sim, rounds), flush=True)
+            print(turn(), flush=True)
 
 
 def timed(sim, rounds):
@@ -116,8 +131,9 @@ def main(other, words):
         if len(paper) == len(PAPER):
             ours, theirs, peak = zip(*paper, strict=True)
             report("paper, mean of the five", sum(ours) / 5, sum(theirs) / 5, AGAINST, max(peak))
-        for case in filter(wanted, OTHERS):
-            compare(players, case, OTHERS[case])
+        for case, arguments in (OTHERS | ENVIRONMENTS).items():
+            if wanted(case):
+                compare(players, case, arguments)
     if wanted(COLD):
         first_runs(checkouts)
 

@@ -3,15 +3,17 @@
 Our environments keep statistics and reset every 1,000 rounds. The plain ones do neither.
 """
 
+import time
 from functools import partial
 
 import gymnasium
 import numpy as np
 from pettingzoo.utils import parallel_to_aec
 
+import minority_agents as ma
 import minority_env as mg
 from minority_agents import Classical, mixed_population
-from plain_environments import PlainParallel, PlainSeat, PlainVector
+from plain_environments import PlainParallel, PlainResources, PlainSeat, PlainVector
 from timing import peak_bytes, report, seconds
 
 EVERYTHING = "history", "last_action", "last_reward", "agent_id"
@@ -23,21 +25,34 @@ def compare(case, ours, baseline, against):
     report(case, seconds(ours), seconds(baseline, repeats=3), against, peak_bytes(ours))
 
 
-def coin_flips(count):
+def coin_flips(count, choices=2):
     """A function that returns new actions each time, so that no branch on them is foreseen."""
-    pool = list(np.random.default_rng(0).integers(2, size=(8, count)))
+    pool = list(np.random.default_rng(0).integers(choices, size=(8, count)))
     return lambda: pool.append(pool.pop(0)) or pool[-1]
 
 
-def array_step(env, count):
-    flips = coin_flips(count)
+def array_step(env, count, choices=2):
+    flips = coin_flips(count, choices)
     return lambda: env.step(flips())
 
 
 def vector_step(games, n, **settings):
     env = mg.vector_env(games, n, **settings)
     env.reset(seed=0)
-    return array_step(env, env.num_envs)
+    return array_step(env, env.num_envs, env.single_action_space.n)
+
+
+def sb3_step(games, n):
+    """It holds each step's results during the next, as a training loop does."""
+    env = mg.sb3.make_vec_env(games, n, seed=0)
+    results, step = [env.reset()], array_step(env, games * n)
+    return lambda: results.__setitem__(0, step())
+
+
+def new_backgrounds(**settings):
+    env = mg.vector_env(64, 301, background=mixed_population(290, 0.5), **settings)
+    env.reset(seed=0)
+    return partial(env.reset, seed=0)
 
 
 def parallel_step(env):
@@ -85,6 +100,58 @@ def vector():
         compare(case, ours, plain, "plain NumPy")
 
 
+def resources():
+    for games, n, count in (64, 301, 3), (1, 31, 3), (640, 301, 3), (64, 301, 30), (1, 1000, 1000):
+        memory = 2 if count == 3 else 1
+        ours = vector_step(games, n, resources=count, memory=memory)
+        plain = array_step(PlainResources(games, n, count, memory), games * n, count)
+        compare(f"vector_env, {games} x {n}, {count} resources", ours, plain, "plain NumPy")
+
+
+def options():
+    """What each option adds to a step."""
+    cases = {
+        "attendance and capacity": {"observe": ("history", "attendance", "capacity")},
+        "history:50": {"observe": "history:50"},
+        "one-hot id": {"observe": ("history", "one_hot_id")},
+        "team reward": {"team_reward": True},
+        "delay 5": {"delay": 5},
+        "a user's payoff": {"payoff": lambda attendance: (0.5, 1 / (1 + attendance))},
+    }
+    for games, n in (1, 11), (64, 301):
+        default = seconds(vector_step(games, n))
+        for name, settings in cases.items():
+            step = vector_step(games, n, **settings)
+            case = f"vector_env, {games} x {n}, {name}"
+            report(case, seconds(step, repeats=3), default, "the default step", peak_bytes(step))
+        env = mg.vector_env(games, n)
+        env.step(np.zeros(len(env.reset(seed=0)[0]), int))
+        case = f"vector_env.state, {games} x {n}"
+        report(case, seconds(env.state), default, "the default step", peak_bytes(env.state))
+
+
+def elapsed(call, calls):
+    """Seconds on the clock, since CPU time would add up the threads."""
+    start = time.perf_counter()
+    for _ in range(calls):
+        call()
+    return (time.perf_counter() - start) / calls
+
+
+def threads():
+    """It needs two idle cores."""
+    cases = {}
+    for games, n in (64, 301), (64, 3001), (64, 10_001), (16, 100_001), (1024, 1001):
+        background = mixed_population(n - 1, 0.5)
+        steps = [vector_step(games, n, background=background, threads=count) for count in (2, 1)]
+        cases[f"vector_env, 2 threads, {games} x (1 + {n - 1} mixed)"] = steps, 50
+    resets = [new_backgrounds(burn_in=10_000, keep_background=False, threads=t) for t in (2, 1)]
+    cases["vector_env.reset, 2 threads, 64 burn-ins of 10,000"] = [r.func for r in resets], 1
+    for case, (calls, count) in cases.items():
+        turns = [[elapsed(call, count) for call in calls] for _ in range(5)]
+        report(case, *map(min, zip(*turns, strict=True)), "one thread", peak_bytes(calls[0]))
+
+
 def backgrounds():
     """Each row is a mean over `SHARES` of classical agents."""
     for games, n, seats in (64, 301, 1), (64, 301, 11), (1, 301, 1), (8, 10_001, 1):
@@ -120,27 +187,59 @@ def stable_baselines():
     import supersuit  # slow to import, as is PyTorch
 
     for games, n in (1, 301), (8, 31), (64, 301):
-        ours = mg.sb3.make_vec_env(games, n, seed=0)
         route = supersuit.pettingzoo_env_to_vec_env_v1(mg.parallel_env(n))
         route = supersuit.concat_vec_envs_v1(route, games, base_class="stable_baselines3")
-        ours.reset()
         route.reset()
-        steps = array_step(ours, games * n), array_step(route, games * n)
+        steps = sb3_step(games, n), array_step(route, games * n)
         compare(f"sb3.make_vec_env, {games} x {n}", *steps, "parallel_env through SuperSuit")
 
 
-def trained_cohort():
+def torchrl():
+    from torchrl.envs import PettingZooWrapper
+
+    from minority_env.torchrl import make_env
+
+    def stepping(env):
+        given = env.rand_action(env.reset())
+        return lambda: env.step_and_maybe_reset(given.copy())
+
+    for games, n in (64, 31), (1, 31), (64, 301):
+        ours = stepping(make_env(games, n, seed=0))
+        wrapped = stepping(PettingZooWrapper(mg.parallel_env(n), return_state=True, seed=0))
+        case, against = f"torchrl.make_env, {games} x {n}", "PettingZooWrapper, game by game"
+        report(case, seconds(ours), games * seconds(wrapped, repeats=3), against, peak_bytes(ours))
+
+
+def untrained_ppo(n):
     from stable_baselines3 import PPO
 
+    return PPO("MlpPolicy", mg.sb3.make_vec_env(1, n, observe=EVERYTHING), device="cpu", seed=0)
+
+
+def trained_rounds(n):
+    return partial(mg.Simulation(mg.sb3.Trained(n, untrained_ppo(n)), seed=0).run, 100)
+
+
+def functions_as_cohorts():
     for n in 31, 1001:
-        env = mg.sb3.make_vec_env(1, n, observe=EVERYTHING, seed=0)
-        model, observations = PPO("MlpPolicy", env, device="cpu"), env.reset()
-        compare(
-            f"sb3.Trained, 100 rounds, n={n}",
-            partial(mg.Simulation(mg.sb3.Trained(n, model), seed=0).run, 100),
-            partial(predict_and_step, model, PlainVector(1, n, own=True), observations),
-            "model.predict and plain NumPy",
-        )
+        model, env = untrained_ppo(n), PlainVector(1, n, own=True)
+        plain = partial(predict_and_step, model, env, model.env.reset())
+        case = f"sb3.Trained, 100 rounds, n={n}"
+        compare(case, trained_rounds(n), plain, "model.predict and plain NumPy")
+    for n in 31, 1001, 100_001:
+        policy, env = ma.FromFunction(n, logistic, EVERYTHING), PlainVector(1, n, own=True)
+        ours = partial(mg.Simulation(policy, seed=0).run, 10)
+        plain = partial(draw_and_step, env, np.random.default_rng(0), np.zeros((n, 6)))
+        compare(f"FromFunction, 10 rounds, n={n}", ours, plain, "the function and plain NumPy")
+
+
+def logistic(observations):
+    return 1 / (1 + np.exp(-observations[:, -2]))
+
+
+def draw_and_step(env, rng, observations):
+    for _ in range(10):
+        observations, *_ = env.step(rng.random(env.n) < logistic(observations))
 
 
 def predict_and_step(model, env, observations):
@@ -154,7 +253,8 @@ def resets_and_frames():
     drawn.reset(seed=0)
     step = array_step(drawn, 301)
     for case, call in {
-        "vector_env.reset, 64 new backgrounds": partial(env.reset, seed=0),
+        "vector_env.reset, 64 new backgrounds": new_backgrounds(),
+        "vector_env.reset, 64 burn-ins that a seed repeats": new_backgrounds(burn_in=10_000),
         "vector_env.reset, 64 kept backgrounds": env.reset,
         "vector_env, 1 x 301, a step and its picture": lambda: (step(), drawn.render()),
     }.items():
@@ -164,8 +264,12 @@ def resets_and_frames():
 def main(full=False):
     pettingzoo()
     vector()
+    resources()
+    options()
+    threads()
     backgrounds()
     single_seat()
     resets_and_frames()
     stable_baselines()
-    trained_cohort()
+    torchrl()
+    functions_as_cohorts()

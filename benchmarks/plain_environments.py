@@ -1,6 +1,6 @@
 """The environments as one would first write them: the baselines of `environments.py`.
 
-They play the default game with no background, and return what ours do.
+They play with the default rules and no background, and return what ours do.
 """
 
 from typing import ClassVar
@@ -72,6 +72,27 @@ class PlainVector:
             observations = np.column_stack(columns).astype(np.float32)
         flags = np.zeros(len(actions), bool)
         return observations, rewards, flags, flags.copy(), {}
+
+
+class PlainResources:
+    """`PlainVector` with resources, of which the least attended wins."""
+
+    def __init__(self, games, n, resources, memory):
+        self.n, self.resources, self.rng = n, resources, np.random.default_rng(0)
+        self.history = np.zeros((games, memory * resources), np.float32)
+        self.offsets = resources * np.arange(games)[:, None]
+
+    def step(self, actions):
+        if ((actions < 0) | (actions >= self.resources)).any():
+            raise ValueError(actions)
+        chosen, shape = actions.reshape(-1, self.n), (len(self.history), self.resources)
+        crowds = np.bincount((chosen + self.offsets).ravel(), minlength=shape[0] * shape[1])
+        winners = (crowds.reshape(shape) + self.rng.random(shape)).argmin(axis=1)[:, None]
+        rewards = np.where(chosen == winners, 1.0, -1.0).ravel()
+        self.history = np.roll(self.history, -self.resources, axis=1)
+        self.history[:, -self.resources :] = np.arange(self.resources) == winners
+        flags = np.zeros(len(actions), bool)
+        return np.repeat(self.history, self.n, axis=0), rewards, flags, flags.copy(), {}
 
 
 class PlainSeat(Env):
