@@ -50,9 +50,10 @@ def _step(
     stop: int,
 ) -> bool:
     """Play a round of a range of games, or of none if any game has an illegal action."""
-    addresses, plan, public, choices, team_reward = borrow(handle, _LINEUP)
+    lineup = borrow(handle, _LINEUP)
+    addresses, plan, public = lineup.addresses, lineup.plan, lineup.public
     actions, rewards = unowned(actions), unowned(rewards)
-    if not _all_below(actions, choices):
+    if not _all_below(actions, lineup.choices):
         return False
     games = len(addresses)
     seats, rows = len(actions) // games, unowned(observations.reshape(games, -1))
@@ -61,7 +62,7 @@ def _step(
         chosen, earned = actions[first : first + seats], rewards[first : first + seats]
         state = PLAY(addresses[game], plan, public[game], chosen, earned)
         write_observations(plan, public[game], state, chosen, earned, rows[game])
-        if team_reward:
+        if lineup.team_reward:
             earned.fill(_total(earned) / seats)
     return True
 
