@@ -13,7 +13,9 @@ from minority_env import Game, Outcome, Policy, compiled, lanes
 class CoinFlip(Policy):
     """Each agent picks any action with equal probability. Two sides then have a waste of 0.25."""
 
-    plays_resources = True
+    @property
+    def plays_resources(self) -> bool:
+        return type(self).spawn is CoinFlip.spawn  # a subclass's cohort may know only two sides
 
     def spawn(self, game: Game, rng: np.random.Generator) -> "CoinFlipCohort | DiceCohort":
         if game.resources is not None:
