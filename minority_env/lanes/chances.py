@@ -98,16 +98,41 @@ def _exactly(lead: Block, among: Word, rng: np.random.Generator) -> Word:
 
 
 def _roughly_first(lead: Block, among: Word, rng: np.random.Generator) -> Word:
-    """The same picks from the same draws. One digit and a rough guess settle most blocks."""
+    """The same picks from the same draws. A guess in float32 settles nearly every block."""
     start, half = bookmark(rng), single(lead) * 0.5
+    # Below -300 and above 18.4 the probability rounds to 0 or 1, which needs no digit.
+    drawing = among & _between(half, -298, 16)
+    if drawing:
+        picked, unsure = _by_two_digits(half, among, drawing, rng)
+    else:
+        picked = among & bits(half > 0)
+        unsure = among & _between(half, -302, 20)
+    if unsure:
+        rewind(rng, start)
+        return _exactly(lead, among, rng)
+    return picked
+
+
+@compiled
+def _by_two_digits(half: Block, among: Word, drawing: Word, rng: Any) -> tuple[Word, Word]:
+    """The lanes that `_by_bytes` surely picks, and those of which the guess cannot tell."""
     # 256 times the probability is 128 + 128 tanh(half). With the digit it must reach 256.
-    excess = 128 * rough_tanh(half) + like(half, random_bytes(lead, rng))
-    picked, refused = bits(excess > _MARGIN), bits(excess < -1 - _MARGIN)
-    needs_a_digit = bits(half * half < 15**2)  # beyond this, a probability may round to 1
-    if (among & needs_a_digit != 0) & (among & ~(picked | refused) == 0):
-        return among & picked
-    rewind(rng, start)
-    return _exactly(lead, among, rng)
+    excess = 128 * rough_tanh(half) + like(half, random_bytes(half, rng))
+    picked = among & bits(excess > _MARGIN)
+    unsure = among & ~picked & bits(excess > -1 - _MARGIN)
+    if unsure:
+        lopsided = drawing & ~_between(half, -4, 4)  # only one digit comes near, and leaves it open
+        if unsure & (lopsided | _between(excess, -1 + _MARGIN, -_MARGIN)):
+            excess = 256 * excess + (128 + like(half, random_bytes(half, rng)))
+            picked |= unsure & bits(excess > 256 * _MARGIN)
+            unsure &= ~picked & bits(excess > -1 - 256 * _MARGIN)
+    return picked, unsure
+
+
+@compiled
+def _between(values: Block, low: float, high: float) -> Word:
+    """With one comparison, since turning one into a word costs more than arithmetic."""
+    return bits((values - low) * (values - high) < 0)
 
 
 @compiled
