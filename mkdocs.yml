@@ -31,7 +31,7 @@ nav:
 theme:
   name: material
   font: false
-  features: [content.code.copy, navigation.footer, navigation.sections, toc.follow]
+  features: [content.code.copy, navigation.footer, navigation.sections, toc.integrate]
 
 markdown_extensions:
   - pymdownx.highlight
@@ -46,10 +46,8 @@ plugins:
           paths: [., agents]
           options:
             filters: ["!^_"]
-            members_order: source
             merge_init_into_class: true
             separate_signature: true
-            show_if_no_docstring: true
             show_root_heading: true
             show_source: false
             show_symbol_type_heading: true

@@ -153,9 +153,6 @@ def simulation(seed: int, settings: Mapping[str, Any]) -> Simulation:
     return Simulation(population, seed=seed, **game_settings(settings))
 
 
-def play(*, seed: int, **settings: Any) -> dict[str, Any]:
-    """The experiment that `minority-env sweep` sweeps. Arrays come with the names of their axes."""
-    sim = simulation(seed, settings)
-    measures = settling.measure(sim, settings["burn_in"], settings["rounds"]).as_dict()
-    arrays = {name: axes for name, axes in settling.dimensions(sim.game).items() if axes}
-    return measures | {name: (axes, measures[name]) for name, axes in arrays.items()}
+def play(*, seed: int, **settings: Any) -> settling.Measurement:
+    """The experiment that `minority-env sweep` sweeps."""
+    return settling.measure(simulation(seed, settings), settings["burn_in"], settings["rounds"])

@@ -45,7 +45,7 @@ def test_it_equals_the_same_sweep_in_python(command):
         ("--state 0:1", "first_state", [0, 1]),
         ("--payoff sign,share", "payoff", ["sign", "share"]),
         ("--cohort classical 11 memory=1:2", "classical_memory", [1, 2]),
-        ("--cohort classical 11 payoff=sign,majority", "classical_payoff", ["sign", "majority"]),
+        ("--cohort classical 11 payoff=none,majority", "classical_payoff", ["None", "majority"]),
         ("--cohort classical 11 frozen=true,false", "classical_frozen", [True, False]),
         ("--rounds 10,20", "rounds", [10, 20]),
         ("--cohort classical 11 strategies=2,3", "classical_strategies", [2, 3]),
