@@ -6,6 +6,7 @@ site_description: The Minority Game as a PettingZoo and Gymnasium environment, a
 nav:
   - Start: index.md
   - Tutorials:
+      - Learning against a crowd: tutorials/rl.md
       - The phase transition: tutorials/physics.md
   - Guide:
       - The game: game.md

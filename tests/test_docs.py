@@ -13,12 +13,30 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
+def rl_claims(names):
+    """Over 5 crowds, these means have standard errors of about 0.04."""
+    for learner, reward in {"chance": 0, "ppo": 0.5, "bandit": 0.75}.items():
+        assert names[learner].reward.mean().item() == pytest.approx(reward, abs=0.2)
+
+
+def physics_claims(names):
+    """The ratio to theory has a standard error of about 0.025."""
+    waste = names["data"].waste.mean("run")
+    assert names["ratio"].mean().item() == pytest.approx(1, abs=0.1)
+    assert waste.sel(memory=2) > 0.25
+    assert waste.idxmin().item() in (5, 6)
+
+
+CLAIMS = {"rl": rl_claims, "physics": physics_claims}
+
+
 def code_of(page):
     """The page's Python blocks, on the lines where they stand, so that errors point at them."""
     parts = re.split(r"(?ms)(?<=^```python\n)(.*?)(?=^```$)", page.read_text(encoding="utf-8"))
     return "".join(part if at % 2 else "\n" * part.count("\n") for at, part in enumerate(parts))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if code_of(page).strip()], ids=lambda page: page.name
 )
@@ -28,7 +46,9 @@ def test_the_code_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     script = tmp_path / f"{page.stem}.py"
     script.write_text(code_of(page), encoding="utf-8")
-    assert runpy.run_path(str(script), run_name="__main__")
+    names = runpy.run_path(str(script), run_name="__main__")
+    if page.parent.name == "tutorials":
+        CLAIMS[page.stem](names)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
