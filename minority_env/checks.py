@@ -1,4 +1,4 @@
-"""Checks on settings and sizes, with errors that name the cause and the mend."""
+"""Checks on settings and sizes, with errors that name the cause and the fix."""
 
 import math
 from collections.abc import Collection, Sequence

@@ -44,18 +44,18 @@ def _headrooms() -> Iterator[int]:
 
 
 @contextmanager
-def allocating(size: float, what: str, mend: str) -> Iterator[None]:
+def allocating(size: float, what: str, fix: str) -> Iterator[None]:
     """Guard a block that allocates about `size` bytes for `what`.
 
     The system grants more memory than it has and kills the process when it is used, so the size
     is checked first.
     """
-    refusal = f"{what} would take more memory than is allowed here: {mend}"
+    refusal = f"{what} would take more memory than is allowed here: {fix}"
     if size > _ALWAYS_FITS:
         if size > (free := min(_headrooms(), default=math.inf)):
             raise ValueError(
                 f"{what} would take {size / 1e9:,.1f} GB of memory "
-                f"and {free / 1e9:,.1f} GB is free: {mend}"
+                f"and {free / 1e9:,.1f} GB is free: {fix}"
             )
         try:  # this touches no memory, but meets a cap such as `ulimit -v`
             mmap.mmap(-1, int(size)).close()

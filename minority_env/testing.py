@@ -152,13 +152,13 @@ def _check_in(settings: GameSettings, policy: Policy, others: Policy, rounds: in
         return Simulation([player, others], seed=0, **settings)
 
     @contextmanager
-    def must(duty: str) -> Iterator[None]:
+    def must(requirement: str) -> Iterator[None]:
         try:
             yield
         except PolicyError:
             raise
         except Exception as error:
-            raise PolicyError(f"{type(policy).__name__} must {duty}: {error}") from error
+            raise PolicyError(f"{type(policy).__name__} must {requirement}: {error}") from error
 
     with must("spawn a cohort that returns one legal action for each agent"):
         compiles = cohorts.compiles(policy.spawn(policy.own_game(game), np.random.default_rng(0)))
@@ -166,10 +166,10 @@ def _check_in(settings: GameSettings, policy: Policy, others: Policy, rounds: in
         in_python = Interpreted(policy) if compiles else policy
         expected = start(in_python).record(rounds)
 
-    def expect(trace: Trace, first: int, mend: str) -> None:
+    def expect(trace: Trace, first: int, fix: str) -> None:
         wrong = (trace.actions != expected.actions[first : first + len(trace.actions)]).any(axis=1)
         if wrong.any():
-            raise AssertionError(f"the games part at round {first + wrong.argmax()}. {mend}")
+            raise AssertionError(f"the games part at round {first + wrong.argmax()}. {fix}")
 
     with must("play the same game from the same seed"):
         again = start(in_python).record(rounds)

@@ -14,7 +14,7 @@ class CrowdAvoiding(Policy):
     """Each agent returns to its last resource with probability 1 / the attendance that it met.
 
     Otherwise it goes to one of the others at random. Where resources have capacities, the
-    capacity takes the place of the 1. First choices are random. It never abstains, and heeds
+    capacity takes the place of the 1. First choices are random. It never abstains, and reads
     neither the state nor its reward, so a delay or `Frozen` changes nothing.
     """
 

@@ -149,7 +149,7 @@ class StateOutOfRange(ValueError):
         state, states = self.args
         return (
             f"WithState's function gave {state}, but a state is a whole number from 0 to "
-            f"{states - 1}: mend the function, or pass its number of values as states"
+            f"{states - 1}: fix the function, or pass its number of values as states"
         )
 
 

@@ -1,4 +1,4 @@
-"""Compares runs with the values of this project's second, independent implementation."""
+"""Compares runs with the values of this project's own second implementation."""
 
 import math
 from collections.abc import Mapping

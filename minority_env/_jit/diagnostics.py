@@ -25,7 +25,7 @@ _REWRITE = (
     "Rewrite that in the subset of Python and NumPy that numba supports, "
     "using only the cohort's fields and plain methods"
 )
-_MENDS = {  # by what numba's report says
+_FIXES = {  # by what numba's report says
     r"'integers'|Type_integers": (
         "Give integers both its bounds, as in rng.integers(0, 2), each as one number"
     ),
@@ -39,10 +39,10 @@ class CompilationError(TypeError):
     """A cohort is marked `@compiled`, but numba cannot compile it."""
 
 
-def refusal(name: str, cause: str, mend: str) -> CompilationError:
+def refusal(name: str, cause: str, fix: str) -> CompilationError:
     return CompilationError(
         f"{name} cannot be compiled.\n{cause}\n"
-        f"{mend}, or drop @compiled to run the cohort as plain Python."
+        f"{fix}, or drop @compiled to run the cohort as plain Python."
     )
 
 
@@ -52,11 +52,11 @@ def explain(
     """The error to raise for numba's `error` on a cohort made of `classes` and `functions`."""
     report = re.sub(r"\x1b\[[0-9;]*m", "", f"{type(error).__name__}: {error}")
     own = [function for function in functions if not is_bundled(function)]
-    for cause, mend in (*_wrong_signatures(classes), *_slips(own, report)):
-        return refusal(name, cause, mend)
+    for cause, fix in (*_wrong_signatures(classes), *_slips(own, report)):
+        return refusal(name, cause, fix)
     bundled = {function.__code__.co_filename for function in functions if is_bundled(function)}
-    mends = (mend for sign, mend in _MENDS.items() if re.search(sign, report))
-    return refusal(name, _innermost(report, bundled), next(mends, _REWRITE))
+    fixes = (fix for sign, fix in _FIXES.items() if re.search(sign, report))
+    return refusal(name, _innermost(report, bundled), next(fixes, _REWRITE))
 
 
 def _wrong_signatures(classes: list[type]) -> Iterator[tuple[str, str]]:

@@ -196,7 +196,7 @@ def _intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
 
 @_intrinsic
 def borrow(typing: Any, address: Any, kind: Any) -> Any:
-    """The value of numba type `kind` that was lent at `address`."""
+    """The value of numba type `kind` that a `Handle` keeps at `address`."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         words = builder.inttoptr(values[0], cgutils.intp_t.as_pointer())

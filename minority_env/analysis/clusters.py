@@ -39,7 +39,7 @@ class ClusterBalance(NamedTuple):
     imbalance: float
     """(|I| - |II| (1 - 2 sigma)) / (|I| + |II|), which is 0 where Eq. 34b holds."""
     predicted_volatility: float
-    """psi_qq if each cluster moved as one (Eq. 33, with its misprint mended to 2 sigma - 1)."""
+    """psi_qq if each cluster moved as one (Eq. 33, its misprint corrected to 2 sigma - 1)."""
     attendance_share: float
     """The mean share of both on side 1, which is 1/2 where the paper's condition (ii) holds."""
 

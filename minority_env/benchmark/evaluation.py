@@ -32,7 +32,7 @@ def evaluate(
     Args:
         policy: Of any size. Its agents are spawned anew for each run, and may learn as they play.
         scenarios: Names or `Scenario` objects. By default all the released ones that the policy
-            can play: one that knows only two sides is spared those with resources.
+            can play: one that knows only two sides skips those with resources.
         **options: `store`, `executor`, `workers`, `replays` and `progress`, as for `sweep`.
 
     Returns:

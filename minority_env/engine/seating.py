@@ -95,8 +95,8 @@ def seat(name: str, player: Player) -> Callbacks:
     try:
         handle = Handle(player)
     except TypeError as error:
-        mend = "Hold only numeric arrays, numbers and tuples of those"
-        raise diagnostics.refusal(name, str(error), mend) from None
+        fix = "Hold only numeric arrays, numbers and tuples of those"
+        raise diagnostics.refusal(name, str(error), fix) from None
     entries = _act, _learn, _after_round
     found = specialize(name, handle.layout, tuple((f, SIGNATURE) for f in entries[: 2 + watches]))
     at, watch_address = handle.address, found[2] if watches else 0

@@ -135,9 +135,9 @@ def _sizes(model: BaseAlgorithm) -> tuple[int, int]:
         raise ValueError(
             f"the model must observe a 1-D Box and choose from a Discrete, not {seen} and {chosen}"
         )
-    mend = "train one on a long history, such as observe='history:10'"
+    fix = "train one on a long history, such as observe='history:10'"
     if "lstm_states" in inspect.signature(model.policy.forward).parameters:
-        raise ValueError(f"a recurrent model cannot be played: {mend}")
+        raise ValueError(f"a recurrent model cannot be played: {fix}")
     if model.env is not None and unwrap_vec_wrapper(model.env, VecFrameStack) is not None:
-        raise ValueError(f"a model of stacked frames cannot be played: {mend}")
+        raise ValueError(f"a model of stacked frames cannot be played: {fix}")
     return seen.shape[0], int(chosen.n)

@@ -19,7 +19,7 @@ from minority_env.sweeps.results import Result, as_result
 from minority_env.sweeps.turns import Turns
 
 TICK_SECONDS = 0.1
-GRACE_SECONDS = 0.5  # how long a stopped sweep waits for runs that do not heed the stop
+GRACE_SECONDS = 0.5  # how long a stopped sweep waits for runs that ignore the stop
 
 _IMPORTED_IN = os.getpid()
 _IMPORT = uuid.uuid4().hex

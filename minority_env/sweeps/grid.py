@@ -53,8 +53,8 @@ def _axis(name: object, given: Any) -> tuple[dict[str, Value], dict[str, Any]]:
         if value != value:
             raise ValueError(f"the grid has NaN for {name!r}: use None to stand for no value")
         if (key := key_of(value)) in axis:
-            mend = "use runs= to repeat a point" if simple else "name them, as in {'a': one, ...}"
-            raise ValueError(f"the grid has {name}={value!r} twice: {mend}")
+            fix = "use runs= to repeat a point" if simple else "name them, as in {'a': one, ...}"
+            raise ValueError(f"the grid has {name}={value!r} twice: {fix}")
         axis[key] = value
         if isinstance(given, Mapping):
             objects[key] = given[item]

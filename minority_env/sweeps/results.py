@@ -186,7 +186,7 @@ def _labels(name: str, index: Any) -> Labels:
             f"are {labels!r:.80}: convert them, or return its .values"
         )
     if len(set(labels)) < len(labels):
-        raise ValueError(f"the result {name!r} has a label twice: mend that, or return its .values")
+        raise ValueError(f"the result {name!r} has a label twice: fix that, or return its .values")
     return labels
 
 

@@ -123,10 +123,10 @@ def _absent_object(label: str, stored: Mapping[str, Any], grid: Grid) -> str | N
     return None
 
 
-def _refusal(store: Store, reason: str, mend: str = "") -> ValueError:
+def _refusal(store: Store, reason: str, fix: str = "") -> ValueError:
     return ValueError(
         f"{store.path} holds a different experiment: {reason}. "
-        f"Undo the change or use another store{mend}"
+        f"Undo the change or use another store{fix}"
     )
 
 

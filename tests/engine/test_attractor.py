@@ -150,7 +150,7 @@ def test_small_populations_drift_as_often_as_in_an_independent_simulation(n, sha
     assert abs(drifting - share) < 4 * math.sqrt(share * (1 - share) / len(sims)) + 0.005
 
 
-# From an independent simulation of Wong, Lim and Gao's model, with 8,192 samples a row:
+# From this project's own second implementation of Wong, Lim and Gao's model, 8,192 samples a row:
 # n, log2(draws + 1), the variance and its standard error, and the mean transient.
 INDEPENDENT = [
     (127, 1, 2.3368, 0.0098, 0.855),

@@ -119,7 +119,7 @@ class Cohort(NamedTuple):
 
 
 @pytest.mark.parametrize(
-    ("line", "cells", "mend"),
+    ("line", "cells", "fix"),
     [
         ("self.sides[0] = rng.random()", {}, "learn(self, outcome, actions, rng)"),
         ("self.sides[0] = mine.random()", {"mine": np.random.default_rng(0)}, "actions, rng)"),
@@ -127,7 +127,7 @@ class Cohort(NamedTuple):
         ("culprit = object()", {}, "Rewrite that"),
     ],
 )
-def test_an_error_in_a_notebook_shows_the_line_and_the_mend(line, cells, mend, monkeypatch):
+def test_an_error_in_a_notebook_shows_the_line_and_the_fix(line, cells, fix, monkeypatch):
     # As Jupyter does it: the cell has a path, but its text is only in `linecache`.
     file, source = "/nowhere/ipykernel_1/1.py", textwrap.dedent(CELL).format(line)
     monkeypatch.setitem(linecache.cache, file, (len(source), None, source.splitlines(True), file))
@@ -136,7 +136,7 @@ def test_an_error_in_a_notebook_shows_the_line_and_the_mend(line, cells, mend, m
     with pytest.raises(mg.CompilationError) as caught:
         play(cells["Cohort"](np.zeros(3)))
     assert f'File "{file}", line 10:\n    {line}' in str(caught.value)
-    assert mend in str(caught.value)
+    assert fix in str(caught.value)
 
 
 @mg.compiled
