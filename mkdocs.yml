@@ -46,13 +46,16 @@ plugins:
         python:
           paths: [., agents]
           options:
+            docstring_options: { returns_multiple_items: false, returns_named_value: false }
+            docstring_section_style: list
             filters: ["!^_"]
             merge_init_into_class: true
             separate_signature: true
+            show_labels: false
             show_root_heading: true
+            show_signature_annotations: true
             show_source: false
             show_symbol_type_heading: true
-            docstring_section_style: list
 
 watch: [minority_env, agents]
 

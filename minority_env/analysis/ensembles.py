@@ -22,7 +22,7 @@ class Transition(NamedTuple):
 
 
 def binder_cumulant(samples: ArrayLike, axis: int = -1) -> Floats:
-    """1 - <x^4> / (3 <x^2>^2), over the runs along `axis` (Eq. 10).
+    """`1 - <x^4> / (3 <x^2>^2)`, over the runs along `axis` (Eq. 10).
 
     It is 2/3 if all runs agree, and dips where a few lie far above the rest. With k runs it cannot
     fall below 1 - k/3, so the depth of a dip depends on the size of the ensemble.

@@ -79,7 +79,7 @@ class ResourceStatistics(Statistics):
 
     @property
     def predictability(self) -> float:
-        """The mean over rounds of the sum over resources of <offset | state> ** 2 / 2n."""
+        """The mean over rounds of the sum over resources of `<offset | state> ** 2 / 2n`."""
         squared_sums = (self._sums["by_both"][:, OFFSETS] ** 2).sum(axis=1)
         squares = self._sums["by_state"][:, STATE_SQUARES]
         return mean_squared_mean(self._visits, squared_sums, squares, 2 * self.game.n)

@@ -60,7 +60,7 @@ class Statistics:
     def __init__(
         self, game: Game, sizes: NDArray[np.int64], units: Floats, sums: dict[str, NDArray[Any]]
     ) -> None:
-        """`units` is how many points make each cohort's reward. Whole `sums` have two words."""
+        # `units` is how many points make each cohort's reward. Whole `sums` have two words.
         self.game, self.cohort_sizes, self._units, self._sums = game, sizes, units, sums
 
     def as_dict(self) -> dict[str, Any]:

@@ -22,6 +22,8 @@ _SHARES_OF_A_STEP = np.array([1 / 4, 1 / 4, 1 / 8, 1 / 8])
 
 
 class MonteCarloMean(NamedTuple):
+    """An estimate from random samples."""
+
     mean: float
     standard_error: float
 

@@ -144,7 +144,7 @@ def test_endless_drift_is_not_found():
 
 
 @pytest.mark.parametrize(("n", "share"), [(3, 0.60), (7, 0.30), (15, 0.08)])
-def test_small_populations_drift_as_often_as_in_an_independent_simulation(n, share):
+def test_small_populations_drift_as_often_as_in_the_second_implementation(n, share):
     sims = [mg.Simulation(DiverseBias(n, draws=1023), memory=1, seed=seed) for seed in range(500)]
     drifting = np.mean([not mg.find_attractor(sim).found for sim in sims])
     assert abs(drifting - share) < 4 * math.sqrt(share * (1 - share) / len(sims)) + 0.005
@@ -164,7 +164,7 @@ INDEPENDENT = [
 
 
 @pytest.mark.parametrize(("n", "exponent", "variance", "error", "transient"), INDEPENDENT)
-def test_meets_an_independent_simulation(n, exponent, variance, error, transient):
+def test_meets_the_second_implementation(n, exponent, variance, error, transient):
     policy, samples = DiverseBias(n, draws=2**exponent - 1), 1024
     found = [mg.find_attractor(mg.Simulation(policy, memory=1, seed=s)) for s in range(samples)]
     variances, transients = np.transpose([(each.variance, each.transient) for each in found])

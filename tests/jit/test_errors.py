@@ -165,7 +165,7 @@ class LearnsFromLess(Sides):
         (lambda sides: CheckedWrapper(LearnsFromLess(sides)), r"LearnsFromLess.learn does not"),
     ],
 )
-def test_a_call_that_numba_refuses_comes_with_its_mend(make, message):
+def test_a_call_that_numba_refuses_comes_with_its_fix(make, message):
     with pytest.raises(mg.CompilationError, match=message):
         play(make(np.zeros(3)))
 

@@ -201,7 +201,7 @@ class ForgetsTheGenerator(Leaner):
         (ForgetsTheGenerator, r"Define it as act\(self, state, rng\)"),
     ],
 )
-def test_common_slips_come_with_their_mend(cohort, message):
+def test_common_slips_come_with_their_fix(cohort, message):
     with pytest.raises(mg.CompilationError, match=message):
         mg.Simulation(leaners(3, cohort))
 
