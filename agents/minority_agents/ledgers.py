@@ -3,6 +3,7 @@
 Scores are counted in the game's whole points, so that equal scores stay exactly equal.
 """
 
+import functools
 import math
 from typing import NamedTuple, TypeAlias
 
@@ -65,14 +66,23 @@ Ledger: TypeAlias = ExactLedger | BankedLedger
 
 def ordering_ledger(points: NDArray[np.float64], most: float) -> Ledger:
     """The quickest that keeps the order of scores, which gain or lose at `most` so much a round."""
-    if most < math.inf and abs(points).max(initial=0) < 2**62:
+    narrowest = _narrowest(most)
+    if narrowest is None or (np.count_nonzero(points) and abs(points).max() >= 2**62):
+        return ExactLedger(lanes.to_blocks(points))
+    (dtype, period, far_behind), banked = narrowest, lanes.to_blocks(points, np.int64)
+    narrow = lanes.zeros(banked.shape[:2], dtype)
+    return BankedLedger(narrow, banked, period, far_behind, np.zeros(1, np.int64))
+
+
+@functools.lru_cache(64)
+def _narrowest(most: float) -> tuple[type, int, int] | None:
+    """A `BankedLedger`'s type of points, period and `far_behind`, if any type is wide enough."""
+    if most < math.inf:
         step = max(round(most), 1)
         for dtype in np.int8, np.int16, np.int32:
             # A strategy that trails by more than 2 * step * period cannot draw level within a
             # period, and there must be room for it to fall by step * period more.
             period = (np.iinfo(dtype).max - 1) // (3 * step)
             if period >= _SHORTEST_PERIOD:
-                banked = lanes.to_blocks(points, np.int64)
-                narrow, far_behind = lanes.zeros(banked.shape[:2], dtype), 2 * step * period + 1
-                return BankedLedger(narrow, banked, period, far_behind, np.zeros(1, np.int64))
-    return ExactLedger(lanes.to_blocks(points))
+                return dtype, period, 2 * step * period + 1
+    return None

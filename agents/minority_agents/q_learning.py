@@ -71,8 +71,10 @@ class QLearning(Policy):
         if game.resources is not None:
             return q_cohort(self, game, rng, _INITIAL_SPREAD)
         blocks = lanes.blocks_for(self.n)
-        better, worse = (lanes.zeros((game.states, blocks), np.float64) for _ in range(2))
-        values = rng.uniform(-_INITIAL_SPREAD, _INITIAL_SPREAD, (2, *better.shape))
+        better = lanes.zeros(shape := (game.states, blocks), np.float64)
+        worse, values = lanes.zeros(shape, np.float64), rng.random((2, *better.shape))
+        values *= 2 * _INITIAL_SPREAD  # the numbers of `rng.uniform`, sooner
+        values -= _INITIAL_SPREAD
         zero, one = values[0], values[1]
         if self.q_values is not None:
             lanes.from_blocks(values, len(self.q_values))[...] = self.starting_values(game)

@@ -102,6 +102,9 @@ def _is_sequence(value: tuple[Any, ...]) -> bool:
 
 def _describe(value: Any, words: list[int], pins: list[object]) -> Layout:
     """Append the words that describe `value`, and what keeps those true. Give its layout."""
+    if type(value) is int and -(2**63) <= value < 2**63:  # the commonest field, and the quickest
+        words.append(value)
+        return int
     if isinstance(value, np.ndarray):
         layout, rest = _array_facts(
             isinstance(value, Blocks), value.dtype, value.shape, value.strides, value.flags.num

@@ -79,16 +79,15 @@ def footprint(game: Game, policies: Sequence[Policy]) -> int:
 
 
 def _spawn(policy: Policy, game: Game, rng: np.random.Generator) -> Any:
-    name = type(policy).__name__
     if game.resources is not None and not policy.plays_resources:
         raise ValueError(
             f"{policy!r:.60} knows only two sides, and this game has resources or abstaining: "
             "leave those out, or write its rule for them and set plays_resources = True"
         )
     cohort = policy.spawn(game, rng)
-    if not all(callable(getattr(cohort, method, None)) for method in ("act", "learn")):
+    if not (callable(getattr(cohort, "act", None)) and callable(getattr(cohort, "learn", None))):
         raise TypeError(
-            f"{name}.spawn must return a cohort with act and learn methods, "
+            f"{type(policy).__name__}.spawn must return a cohort with act and learn methods, "
             f"not a {type(cohort).__name__}"
         )
     return cohort
