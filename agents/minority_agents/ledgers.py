@@ -34,6 +34,7 @@ class BankedLedger(NamedTuple):
 
     A score is `banked + points`. Once a `period` the bank takes all but how far each strategy
     trails the best, and for one far behind only enough of that to keep it behind until next time.
+    A block skips that while none of its strategies is far behind and its points have room.
     """
 
     points: lanes.Blocks  # (strategies, blocks) of narrow integers
@@ -41,24 +42,36 @@ class BankedLedger(NamedTuple):
     period: int
     far_behind: int
     rounds_left: NDArray[np.int64]  # (1,)
+    unsettled: NDArray[np.int64]  # (blocks,): agents whose points alone may misstate the order
 
     def totals(self) -> NDArray[np.float64]:
         return np.asarray(self.banked + self.points, float)
 
     def prepare(self) -> None:
-        points, banked = self.points, self.banked
         if self.rounds_left[0] <= 0:
             self.rounds_left[0] = self.period
-            for block in range(points.shape[1]):
-                best = banked[0, block] + points[0, block]
-                for strategy in range(1, len(points)):
-                    best = lanes.maximum(best, banked[strategy, block] + points[strategy, block])
-                for strategy in range(len(points)):
-                    score = banked[strategy, block] + points[strategy, block]
-                    behind = lanes.maximum(score - best, -self.far_behind)
-                    points[strategy, block] = lanes.like(points[strategy, block], behind)
-                    banked[strategy, block] = score - behind
+            for block in range(len(self.unsettled)):
+                for strategy in range(len(self.points)):
+                    points = self.points[strategy, block]
+                    far = lanes.maximum(points, 0 - points) > self.far_behind
+                    self.unsettled[block] |= lanes.bits(far)
+                if self.unsettled[block]:
+                    self.unsettled[block] = self.bank(block)
         self.rounds_left[0] -= 1
+
+    def bank(self, block: int) -> lanes.Word:
+        """Returns the agents who have a strategy far behind."""
+        points, banked, far = self.points, self.banked, np.int64(0)
+        best = banked[0, block] + points[0, block]
+        for strategy in range(1, len(points)):
+            best = lanes.maximum(best, banked[strategy, block] + points[strategy, block])
+        for strategy in range(len(points)):
+            score = banked[strategy, block] + points[strategy, block]
+            behind = lanes.maximum(score - best, -self.far_behind)
+            points[strategy, block] = lanes.like(points[strategy, block], behind)
+            banked[strategy, block] = score - behind
+            far |= lanes.bits(points[strategy, block] == -self.far_behind)
+        return far
 
 
 Ledger: TypeAlias = ExactLedger | BankedLedger
@@ -71,7 +84,8 @@ def ordering_ledger(points: NDArray[np.float64], most: float) -> Ledger:
         return ExactLedger(lanes.to_blocks(points))
     (dtype, period, far_behind), banked = narrowest, lanes.to_blocks(points, np.int64)
     narrow = lanes.zeros(banked.shape[:2], dtype)
-    return BankedLedger(narrow, banked, period, far_behind, np.zeros(1, np.int64))
+    due, unsettled = np.zeros(1, np.int64), np.full(banked.shape[1], lanes.EVERYONE)
+    return BankedLedger(narrow, banked, period, far_behind, due, unsettled)
 
 
 @functools.lru_cache(64)
