@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minority_agents.choosing import pick, softmax
-from minority_agents.copies import read_only
+from minority_agents.copies import as_scores
 from minority_agents.per_state import PerState
 from minority_agents.rewards import UnitScale, unit_scale
 from minority_agents.unpaid import Unpaid, unpaid
@@ -101,7 +101,7 @@ class TwoSides(NamedTuple):
     @property
     def scores(self) -> NDArray[np.float64]:
         """(agents, tables, 2): a copy of L, less L(0)."""
-        return read_only(lanes.from_blocks(self.lead, self.n).T[..., None] * [0, 1])
+        return as_scores(self.lead, self.n)
 
     def act(self, state: int, rng: np.random.Generator) -> lanes.Packed:
         lead, chances = lanes.strips(self.lead), lanes.strips(self.chances.notes)

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minority_agents.choosing import pick, softmax
-from minority_agents.copies import read_only
+from minority_agents.copies import as_scores
 from minority_agents.per_state import PerState
-from minority_agents.rewards import impacts, regret, regret_for
+from minority_agents.rewards import add_regrets, impacts, regret
 from minority_env import Cohort, Game, Outcome, ResourceOutcome, checks, compiled, lanes
 
 
@@ -71,8 +71,7 @@ class AnyActions(NamedTuple):
     def learn(self, outcome: ResourceOutcome, actions: NDArray[np.int16]) -> None:
         for agent, played in enumerate(actions):
             scores = self.scores[agent, outcome.state * self.per_state]
-            for action in range(len(scores)):
-                scores[action] += regret_for(outcome, played, action, self.impact[agent])
+            add_regrets(scores, outcome, played, self.impact[agent])
 
 
 @compiled(cache=True)
@@ -91,7 +90,7 @@ class TwoSides(NamedTuple):
     @property
     def scores(self) -> NDArray[np.float64]:
         """(agents, tables, 2): a copy of U, less U(0)."""
-        return read_only(lanes.from_blocks(self.lead, self.n).T[..., None] * [0, 1])
+        return as_scores(self.lead, self.n)
 
     def act(self, state: int, rng: np.random.Generator) -> lanes.Packed:
         for block in range(len(self.choices)):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from minority_agents.choosing import pick
 from minority_agents.copies import by_agent
 from minority_agents.per_state import PerState
-from minority_agents.rewards import impacts, regret, regret_for
+from minority_agents.rewards import add_regrets, impacts, regret
 from minority_env import Cohort, Game, Outcome, ResourceOutcome, checks, compiled, lanes
 
 
@@ -58,8 +58,7 @@ class AnyActions(NamedTuple):
     def learn(self, outcome: ResourceOutcome, actions: NDArray[np.int16]) -> None:
         for agent, played in enumerate(actions):
             regrets = self.regrets[agent, outcome.state * self.per_state]
-            for action in range(len(regrets)):
-                regrets[action] += regret_for(outcome, played, action, self.impact[agent])
+            add_regrets(regrets, outcome, played, self.impact[agent])
 
 
 @compiled(cache=True)

@@ -41,16 +41,19 @@ def regret(outcome: Outcome, action: int, impact: lanes.Block) -> lanes.Block:
 
 
 @compiled
-def regret_for(outcome: ResourceOutcome, action: int, other: int, impact: float) -> float:
-    """`regret` for one agent, and one `other` action among several."""
-    paid = outcome.reward(other)
-    if impact:
-        paid += impact * (outcome.reward_if_switched(action, other) - paid)
-    return float(paid - outcome.reward(action))
+def add_regrets(
+    sums: NDArray[np.float64], outcome: ResourceOutcome, played: int, impact: float
+) -> None:
+    """Add one agent's `regret` for each of several actions to its `sums`."""
+    for action in range(len(sums)):
+        paid = outcome.reward(action)
+        if impact:
+            paid += impact * (outcome.reward_if_switched(played, action) - paid)
+        sums[action] += paid - outcome.reward(played)
 
 
 def impacts(impact: checks.PerAgent, n: int, game: Game) -> NDArray[np.float64]:
-    """Each agent's `impact` for `regret_for`, if the game can say what a switch would pay."""
+    """Each agent's `impact` for `add_regrets`, if the game can say what a switch would pay."""
     if callable(game.payoff) and not game.delay and np.any(impact):
         raise ValueError(
             "a payoff function for resources does not say what a switch would have paid: "
