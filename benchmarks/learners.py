@@ -9,7 +9,7 @@ import minority_agents as ma
 import minority_env as mg
 import plain_learners
 from minority_agents.deep import IndependentDQN
-from timing import peak_bytes, report, seconds
+from timing import by_turns, peak_bytes, report
 
 LEARNERS = (
     (ma.RothErev, plain_learners.roth_erev, "sign"),
@@ -22,16 +22,18 @@ LEARNERS = (
 )
 
 
-def compare(policy, plain, payoff):
+def compare(policy, plain, payoff, turns=5):
     """Both play the first rounds of a new game. Neither time includes the setup."""
-    rounds = max(200, 10_000_000 // policy.n // (10 if isinstance(policy, ma.Forecasters) else 1))
+    rounds = 1_500_000 // policy.n // (10 if isinstance(policy, ma.Forecasters) else 1)
     rng = np.random.Generator(np.random.SFC64(0))
-    fresh = [mg.Simulation(policy, payoff=payoff, seed=seed) for seed in range(4)]
-    ours = seconds(lambda: fresh.pop().run(rounds), repeats=3, at_least=0) / rounds
-    setup = seconds(lambda: plain(policy.n, 0, rng), repeats=3, at_least=0)
-    baseline = (
-        seconds(lambda: plain(policy.n, rounds, rng), repeats=3, at_least=0) - setup
-    ) / rounds
+    fresh = [mg.Simulation(policy, payoff=payoff, seed=seed) for seed in range(2 * turns)]
+    ours, whole, setup = by_turns(
+        lambda: fresh.pop().run(rounds),
+        lambda: plain(policy.n, rounds, rng),
+        lambda: plain(policy.n, 0, rng),
+        turns=turns,
+    )
+    ours, baseline = ours / rounds, (whole - setup) / rounds
     peak = peak_bytes(lambda: mg.Simulation(policy, payoff=payoff).run(10))
     case = f"{type(policy).__name__}, n = {policy.n:,}, a round"
     report(case, ours, baseline, "plain numba", peak)
@@ -90,11 +92,11 @@ class Looped(IndependentDQN):
         return SeparateDQNs(self, game)
 
 
-def compare_networks(n, rounds=100):
+def compare_networks(n, rounds=20):
     torch.set_num_threads(1)
     batched, looped = (mg.Simulation(kind(n), seed=0) for kind in (IndependentDQN, Looped))
-    ours = seconds(lambda: batched.run(rounds)) / rounds
-    baseline = seconds(lambda: looped.run(rounds), repeats=3) / rounds
+    times = by_turns(lambda: batched.run(rounds), lambda: looped.run(rounds), turns=3)
+    ours, baseline = np.divide(times, rounds)
     peak = peak_bytes(lambda: mg.Simulation(IndependentDQN(n)).run(rounds))
     report(f"IndependentDQN, n = {n}, a round", ours, baseline, "separate networks", peak)
 
