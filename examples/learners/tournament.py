@@ -82,7 +82,7 @@ def draw(names, alone, advantage):
         table.text(
             column,
             row,
-            f"{mean:+.2f}\n±{cell.high - mean:.2f}",
+            f"{mean:+.3f}\n±{cell.high - mean:.3f}",
             ha="center",
             va="center",
             size=8,
