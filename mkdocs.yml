@@ -12,6 +12,7 @@ nav:
       - The game: game.md
       - Changing the rules: rules.md
       - More than two choices: resources.md
+      - Learners: learners.md
       - Writing a policy: policies.md
       - Environments: environments.md
       - Training: training.md

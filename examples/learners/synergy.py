@@ -59,7 +59,7 @@ def replicate(scale, *lengths):
         plots.benchmark(axes)
         axes.set(xlabel="share of classical agents $f_c$", yscale="log", title=f"{rounds:,} rounds")
     panels[0].set(ylabel=r"volatility $\psi$")
-    plots.legend(panels[0], loc="upper left")
+    plots.legend(panels[0], loc="lower right")
     return Report(figure, claims)
 
 
