@@ -5,6 +5,7 @@ site_description: The Minority Game as a PettingZoo and Gymnasium environment, a
 
 nav:
   - Start: index.md
+  - Gallery: gallery.md
   - Tutorials:
       - Learning against a crowd: tutorials/rl.md
       - The phase transition: tutorials/physics.md

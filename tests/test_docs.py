@@ -11,6 +11,7 @@ import minority_env as mg
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+NOT_FROM_EXAMPLES = {"rl-frame.png", "tutorial-physics.png"}
 
 
 def rl_claims(names):
@@ -75,6 +76,19 @@ def test_the_literature_has_every_measure_and_no_model_goes_untried():
     assert len(MODELS) == LITERATURE.count("Simulation(")
     measures = mg.ResourceStatistics.DIMENSIONS.keys() - {"rounds"}
     assert [name for name in measures if f"\n| `{name}` |" not in LITERATURE] == []
+
+
+def test_the_gallery_has_every_example_and_every_figure():
+    gallery = (ROOT / "docs/gallery.md").read_text("utf-8")
+    scripts = {
+        f"examples.{path.parent.name}.{path.stem}"
+        for path in ROOT.glob("examples/*/[!_]*.py")
+        if 'if __name__ == "__main__"' in path.read_text("utf-8")
+    }
+    figures = {path.name for path in ROOT.glob("docs/images/*")}
+    assert set(re.findall(r"python -m (\S+)", gallery)) == scripts
+    assert figures - set(re.findall(r"images/(.*)\)", gallery)) == NOT_FROM_EXAMPLES
+    assert gallery.count("](images/") == len(scripts)
 
 
 def test_the_readme_has_the_test_command_that_ci_runs():
