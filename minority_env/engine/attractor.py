@@ -23,7 +23,7 @@ _MARKED_AGO, _MARKED_STATE, _UNBALANCED, _RETURNED = range(4)
 
 
 class Attractor(NamedTuple):
-    """Where a deterministic game ends up. If no cycle is found, the last three fields are None."""
+    """Where a deterministic game ends up. Without a cycle, all fields but `variance` are None."""
 
     variance: float
     """The variance of the attendance over one period, divided by n. NaN if not found."""
