@@ -202,7 +202,7 @@ def _record(
 @compiled
 def _idle_ones(last: lanes.Word, size: int) -> int:
     """The ones in a cohort's last word that belong to no agent."""
-    return lanes.count(last & (-2 << ((size - 1) % lanes.LANES)))
+    return lanes.count(last & (np.int64(-2) << ((size - 1) % lanes.LANES)))
 
 
 @compiled

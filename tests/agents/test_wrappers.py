@@ -104,3 +104,13 @@ def test_a_wrapper_that_changes_nothing_keeps_the_attractor():
 def test_an_attractor_that_cannot_be_found_is_refused_with_the_reason(policy, settings, reason):
     with pytest.raises(ValueError, match=reason):
         mg.find_attractor(mg.Simulation(policy, **settings))
+
+
+@pytest.mark.parametrize("n", [63, 64, 65, 128])
+def test_a_cohort_that_fills_its_last_word_is_counted_as_when_compiled(n):
+    compiled, interpreted = (
+        mg.Simulation(policy, capacity=30, seed=0).record(5)
+        for policy in (CoinFlip(n), Interpreted(CoinFlip(n)))
+    )
+    assert np.array_equal(compiled.attendance, compiled.actions.sum(axis=1))
+    assert np.array_equal(interpreted.attendance, compiled.attendance)
