@@ -50,7 +50,7 @@ class FixedArray(NDArrayOperatorsMixin):
     __ne__ = object.__ne__  # the opposite of `==`, where the mixin's goes item by item
 
     def __hash__(self) -> int:
-        return hash((self.shape, self._digest))
+        return hash((self.shape, *self.values.flat[:64].tolist()))  # as `==`, whatever the dtype
 
     def __repr__(self) -> str:
         short = self.values.size <= 12

@@ -111,7 +111,8 @@ class Simulation:
 
         rounds = checks.whole("rounds", rounds, 0, MAX_ROUNDS)
         every = checks.whole("every", every, 1)
-        windows, model = -(-rounds // every), self.match.statistics()
+        with self.match.exclusively():  # reading the statistics empties their log
+            windows, model = -(-rounds // every), self.match.statistics()
         blank = {name: np.asarray(value) for name, value in model.as_dict().items()}
         with checks.allocating(
             windows * sum(8 + value.nbytes for value in blank.values()),

@@ -49,11 +49,12 @@ class Outcome(NamedTuple):
 
     def reward(self, action: Any) -> Any:
         """The reward for an action, or for each of an array of them (Eq. 2)."""
-        return (action == 1) * self.payoff + (action == 0) * self.payoff_zero
+        # `<=` refuses a list, which would be equal to neither side and get 0.
+        return (action == 1) * self.payoff + (action <= 0) * self.payoff_zero
 
     def reward_if_switched(self, action: Any) -> Any:
         """What an agent who played `action` would have got, had it alone played the other side."""
-        return (action == 0) * self.switched_to_one + (action == 1) * self.switched_to_zero
+        return (action <= 0) * self.switched_to_one + (action == 1) * self.switched_to_zero
 
     def in_states(self, state: int, next_state: int) -> "Outcome":
         """The same round, for agents who have states of their own."""

@@ -73,7 +73,8 @@ class Statistics:
     def __add__(self, other: Self) -> Self:
         if not isinstance(other, Statistics):
             return NotImplemented
-        if other.game != self.game or not np.array_equal(other.cohort_sizes, self.cohort_sizes):
+        ours, theirs = ([each.cohort_sizes, each._units] for each in (self, other))
+        if other.game != self.game or not np.array_equal(ours, theirs):
             raise ValueError("only statistics of one game and the same cohorts can be added")
         sums = {
             name: _carried(part) + _carried(other._sums[name]) for name, part in self._sums.items()

@@ -121,3 +121,17 @@ def test_bad_rules_are_refused_with_the_cause(settings, error, message):
 def test_a_schedule_takes_only_a_sequence_of_whole_numbers(values):
     with pytest.raises(ValueError, match="whole numbers"):
         mg.Schedule(values)
+
+
+def test_a_list_of_actions_is_refused_and_not_paid_nothing():
+    _, witness = witnessed([0, 0, 1])
+    ((outcome, actions),) = witness.lessons
+    for pay in outcome.reward, outcome.reward_if_switched:
+        with pytest.raises(TypeError, match="list"):
+            pay(actions)
+
+
+def test_statistics_of_cohorts_that_count_pay_otherwise_are_not_added():
+    plain, own = (mg.Simulation(x).run(5) for x in (CoinFlip(3), WithPayoff(CoinFlip(3), "linear")))
+    with pytest.raises(ValueError, match="the same cohorts"):
+        plain + own
