@@ -21,7 +21,17 @@ class EachAgent(tuple[float, ...]):
     """A setting's value for each agent. `Policy.resized` knows it by this type."""
 
     def resized(self, n: int) -> "EachAgent":
-        return EachAgent(np.resize(self, n).tolist())
+        return EachAgent(repeated(np.array(self), n).tolist())
+
+
+def repeated(values: NDArray[Any], n: int) -> NDArray[Any]:
+    """A setting's `values` for `n` agents: cut short, or repeated from the start."""
+    if n and not len(values):
+        raise ValueError(
+            "a setting for each of 0 agents has no value to give new ones: resize the policy that "
+            "had agents, or give the setting as one number"
+        )
+    return np.resize(values, (n, *values.shape[1:]))
 
 
 class AgentArray(FixedArray):

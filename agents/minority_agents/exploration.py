@@ -24,6 +24,11 @@ class RareDeviations(NamedTuple):
     blocks: int
     start: NDArray[np.int64]  # (1,): of this round's words. The last round's come first.
 
+    @property
+    def is_scratch(self) -> bool:
+        """Agents who carry on in a cohort of another size take a new schedule."""
+        return True
+
     def prepare(self, rng: np.random.Generator) -> None:
         if not self.start[0]:
             self.start[0] = len(self.schedule)

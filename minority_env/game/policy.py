@@ -5,13 +5,14 @@ import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 
-from minority_env import checks
+from minority_env import checks, lanes
 from minority_env.game.cohorts import Cohort
-from minority_env.game.merging import merged
+from minority_env.game.merging import Merger, Versions, copy_with_new_draws
 from minority_env.game.rules import Game
 
 
@@ -53,7 +54,7 @@ class Policy(ABC):
             for name, value in settings.items()
             if isinstance(value, checks.EachAgent | checks.AgentArray)
         } | {
-            name: np.resize(value, (n, *value.shape[1:]))
+            name: checks.repeated(value, n)
             for name, value in settings.items()
             if isinstance(value, np.ndarray) and value.shape[:1] == (self.n,)
         }
@@ -179,17 +180,30 @@ class CarriedOn(Wrapper):
         self.store(_original=self.policy)
 
     def spawn(self, game: Game, rng: np.random.Generator) -> Any:
-        original = vars(self)["_original"]
-        if (self.n, self.kept, game) == (original.n, original.n, self.game):
-            return copy.deepcopy(self.cohort)
-        return merged(
-            type(original).__name__,
-            carried=copy.deepcopy(self.cohort),
-            new=self.policy.spawn(game, rng),
-            before=original.spawn(self.game, np.random.default_rng(0)),
-            after=self.policy.spawn(game, np.random.default_rng(0)),
-            sizes=(original.n, self.n, self.kept),
-        )
+        cohort, stages = copy_with_new_draws(self.cohort, rng), self._stages(game)
+        for old, new in pairwise(stages):
+            stream = rng if new is stages[-1] else np.random.default_rng(1)
+            probes = (policy.spawn(own, np.random.default_rng(0)) for policy, own in (old, new))
+            merger = Merger(type(self.policy).__name__, old[0].n, new[0].n, self.kept)
+            cohort = merger.merged(Versions(cohort, new[0].spawn(new[1], stream), *probes))
+        return cohort
+
+    def footprint(self, game: Game) -> int:
+        stages = self._stages(self.own_game(game))
+        at_once = len(Versions._fields) if len(stages) > 1 else 1
+        return at_once * max(policy.footprint(own) for policy, own in stages)
+
+    def _stages(self, game: Game) -> list[tuple[Policy, Game]]:
+        """The way from `cohort` to `game`, on which each step changes the size or the game."""
+        original, policy = vars(self)["_original"], self.policy
+        if self.kept == self.n:
+            shrunk = [(policy, self.game)] * (self.n < original.n)
+            return [(original, self.game), *shrunk, *[(policy, game)] * (game != self.game)]
+        stages = [(original, self.game), *[(original, game)] * (game != self.game)]
+        if lanes.blocks_for(self.n) == lanes.blocks_for(original.n):
+            # Only one more block shows which words hold a bit for each agent.
+            stages.append((policy.resized(self.n + lanes.LANES), game))
+        return [*stages, (policy, game)]
 
     def resized(self, n: int) -> Self:
         twin = super().resized(n)

@@ -39,7 +39,13 @@ def test_carrying_on_continues_the_same_agents(learner, settings):
     sim.run(201)
     (who,), before = sim.population(), learned(sim.cohorts[0], 71)
     sim.run(50)  # which must leave the copies alone
-    for n, other in (71, {"delay": 1}), (71, {"payoff": "linear"}), (31, {}), (201, {"delay": 3}):
+    for n, other in (
+        (71, {"delay": 1}),
+        (71, {"payoff": "linear"}),
+        (31, {}),
+        (101, {}),
+        (201, {"delay": 3}),
+    ):
         game = {"seed": 1, **settings, **other}
         later, fresh = (mg.Simulation(p, **game) for p in (who.resized(n), stateful(learner, n)))
         carried, new = (learned(each.cohorts[0], n) for each in (later, fresh))
@@ -48,6 +54,14 @@ def test_carrying_on_continues_the_same_agents(learner, settings):
         assert (carried[:71] != new[:71]).any()
         later.run(50)
         assert (learned(later.cohorts[0], n) != carried).any()
+
+
+@pytest.mark.parametrize("learner", ANY_ACTIONS)
+def test_agents_of_two_sides_are_not_carried_to_resources(learner):
+    sim = mg.Simulation(learner(71), seed=0)
+    sim.run(20)
+    with pytest.raises(ValueError, match="resources as they were"):
+        mg.Simulation(sim.population(), resources=2)
 
 
 def test_forecasters_carry_on_with_the_very_same_game_or_with_another_capacity():

@@ -1,7 +1,9 @@
 """Carrying on with agents: `population`, `resized`, and starting arrays."""
 
 import pickle
+import random
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
@@ -109,6 +111,8 @@ def test_a_crowd_is_saved_and_loaded_as_plain_arrays(tmp_path):
             QLearning(31, q_values=saved["q_values"]),
         ]
     assert who == sim.population()
+    wider = Classical(40, tables=who[0].tables[:].astype(int), scores=who[0].scores)
+    assert len({who[0], wider}) == 1
     assert np.array_equal(0.5 * who[0].scores, sim.cohorts[0].scores / 2)
 
 
@@ -213,3 +217,157 @@ def test_settings_for_each_agent_are_cut_short_or_repeated():
 def test_bad_starting_arrays_are_refused(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+class Plain:
+    """A cohort that holds whatever it is given."""
+
+    def __init__(self, n, parts):
+        vars(self).update(parts, n=n)
+
+    def act(self, state, rng):
+        return np.zeros(self.n)
+
+    def learn(self, outcome, actions):
+        pass
+
+
+@dataclass(frozen=True)
+class Holding(mg.Policy):
+    parts: object
+
+    def spawn(self, game, rng):
+        return Plain(self.n, self.parts(self.n, game, rng))
+
+
+def carry(parts, *sizes, learn=None, seed=1, **settings):
+    """The first cohort of `sizes[0]` agents, and the one that follows it through the others."""
+    policy, game = Holding(sizes[0], parts), mg.Game(301)
+    old = policy.spawn(game, np.random.default_rng(7))
+    vars(old).update(learn(old) if learn else {})
+    policy = policy.carried_on(old, game)
+    for n in sizes[1:]:
+        policy = policy.resized(n)
+    return old, policy.spawn(mg.Game(301, **settings), np.random.default_rng(seed))
+
+
+@pytest.mark.parametrize("sizes", [(71, 100), (71, 9, 71), (5, 9), (0, 1), (1, 2), (64, 65)])
+def test_new_agents_get_bits_of_their_own(sizes):
+    def parts(n, game, rng):
+        return {"words": np.full(lanes.blocks_for(n), -1), "rounds": np.zeros(1, np.int64)}
+
+    def learn(old):
+        return {"words": 0 * old.words, "rounds": old.rounds + 2**40 + 100}
+
+    _, new = carry(parts, *sizes, learn=learn)
+    kept, n = min(sizes), sizes[-1]
+    assert lanes.unpack(new.words)[:n].tolist() == [0] * kept + [1] * (n - kept)
+    assert new.rounds == 2**40 + 100
+
+
+def test_states_are_not_taken_for_as_many_agents():
+    def parts(n, game, rng):
+        return {"by_state": rng.random(game.states)}
+
+    old, new = carry(parts, 8, 3, 8)
+    assert np.array_equal(new.by_state, old.by_state)
+    with pytest.raises(ValueError, match=r"cohort\.by_state .* memory"):
+        carry(parts, 8, 16, memory=4)
+
+
+@pytest.mark.parametrize("n", [3, 5, 9])
+def test_an_object_for_each_agent_follows_the_new_game(n):
+    def parts(n, game, rng):
+        def agent():
+            return SimpleNamespace(capacity=game.capacity, values=rng.random(game.states))
+
+        return {"listed": [agent() for _ in range(n)], "keyed": {at: agent() for at in range(n)}}
+
+    old, new = carry(parts, 5, n, capacity=60)
+    for before, after in (old.listed, new.listed), (old.keyed, new.keyed):
+        assert [after[at].capacity for at in range(len(after))] == [60] * n
+        assert all(np.array_equal(after[at].values, before[at].values) for at in range(min(n, 5)))
+    with pytest.raises(ValueError, match=r"cohort\.listed\.0\.values"):
+        carry(parts, 5, n, memory=2)
+
+
+def test_a_dict_of_states_is_refused_in_a_game_with_fewer():
+    with pytest.raises(ValueError, match=r"cohort\.wins"):
+        carry(
+            lambda n, game, rng: {"wins": dict.fromkeys(range(game.states), 0)},
+            5,
+            learn=lambda old: {"wins": old.wins | {7: 1}},
+            memory=2,
+        )
+
+
+def test_arrays_that_learning_has_replaced_are_carried_whole():
+    _, new = carry(
+        lambda n, game, rng: {"scores": np.zeros(n, int), "past": np.zeros(0)},
+        2,
+        3,
+        learn=lambda old: {"scores": old.scores + 0.5, "past": np.ones(30)},
+    )
+    assert (new.scores.tolist(), len(new.past)) == ([0.5, 0.5, 0], 30)
+
+
+@pytest.mark.parametrize("n", [5, 9])
+def test_a_generator_that_a_cohort_keeps_follows_the_new_seed(n):
+    def parts(n, game, rng):
+        return {"noise": rng.random(n), "rng": rng, "own": random.Random(rng.random())}
+
+    first, again, other = (carry(parts, 5, n, seed=seed)[1] for seed in (1, 1, 2))
+    assert first.rng.random() == again.rng.random() != other.rng.random()
+    assert first.own.random() == again.own.random() != other.own.random()
+
+
+@pytest.mark.slow
+def test_a_shared_pytorch_network_is_carried_with_its_optimizer():
+    torch = pytest.importorskip("torch")
+
+    def parts(n, game, rng):
+        network = torch.nn.Linear(game.memory, 2)
+        return {
+            "network": network,
+            "optimizer": torch.optim.Adam(network.parameters()),
+            "generator": torch.Generator().manual_seed(int(rng.integers(2**32))),
+            "seats": torch.arange(n),
+            "capacity": torch.tensor(game.capacity),
+        }
+
+    def learn(old):
+        old.network(torch.ones(3)).sum().backward()
+        old.optimizer.step()
+        return {}
+
+    old, new = carry(parts, 2, 9, learn=learn, capacity=60)
+    weight = new.network.weight
+    assert weight.equal(old.network.weight)
+    assert new.optimizer.param_groups[0]["params"][0] is weight
+    assert new.optimizer.state[weight]["step"] == 1
+    assert (new.seats.tolist(), new.capacity) == (list(range(9)), 60)
+    assert new.generator.initial_seed() != old.generator.initial_seed()
+    with pytest.raises(ValueError, match=r"cohort\.values cannot be cut"):
+        carry(lambda n, game, rng: {"values": torch.from_numpy(rng.random(n))}, 2, 9)
+
+
+def test_a_setting_for_each_of_no_agents_gives_new_ones_no_value():
+    with pytest.raises(ValueError, match="0 agents"):
+        QLearning(2, gamma=[0.8, 0.9]).resized(0).resized(2)
+
+
+@pytest.mark.parametrize("bundled", [Classical, QLearning])
+@pytest.mark.parametrize("n", [9, 100, 130, 300])
+def test_a_subclass_with_its_own_spawn_resizes_like_its_parent(bundled, n):
+    @dataclass(frozen=True)
+    class Own(bundled):
+        def spawn(self, game, rng):
+            return super().spawn(game, rng)
+
+    def carried_on(policy):
+        who = [settled(policy).population()[0].resized(n), CoinFlip(31)]
+        sim = mg.Simulation(who, seed=1, capacity=30, state=0)
+        sim.run(300 * (bundled is QLearning))  # classical idle lanes would shift the tie-breaks
+        return learned(sim.cohorts[0])
+
+    np.testing.assert_equal(carried_on(Own(71)), carried_on(bundled(71)))
