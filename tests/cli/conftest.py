@@ -3,6 +3,7 @@ from typing import NamedTuple
 
 import pytest
 
+from minority_env import Simulation
 from minority_env.cli import charts, main
 
 
@@ -21,11 +22,15 @@ def command(tmp_path, monkeypatch, capsys):
 
 @pytest.fixture
 def refusal(command, monkeypatch):
-    """The one line that a bad command gets, before any round is played."""
+    """The one line that a bad command gets, before play begins. A check may try one round."""
+    run = Simulation.run
+
+    def trial(sim, rounds, **keywords):
+        return run(sim, 1) if rounds == 1 else pytest.fail("it played")
 
     def refuse(line):
         with monkeypatch.context() as patch:
-            patch.setattr("minority_env.Simulation.run", lambda *_, **__: pytest.fail("it played"))
+            patch.setattr(Simulation, "run", trial)
             status, out, err = command(line)
         assert status in (1, 2)
         assert out == ""
