@@ -1,6 +1,7 @@
 """Makes sure that a store holds the results of this very experiment before adding to it."""
 
 import json
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -65,9 +66,16 @@ def check_declared(
         elif name in stored["settings"] and name not in settings:
             reasons.append(f"{name} is gone")
         else:
-            reasons.append(f"{name} was {was!r:.80} and is now {describe(value)!r:.80}")
+            reasons.append(f"{name} {_contrast(repr(was), repr(describe(value)))}")
     if reasons and store.latest_runs():
         raise _refusal(store, "; ".join(reasons))
+
+
+def _contrast(old: str, new: str) -> str:
+    """Both texts, around the place where they first differ."""
+    if (shared := len(os.path.commonprefix([old, new]))) > 60:  # noqa: RUF071 (they are not paths)
+        old, new = (f"...{text[shared - 40 :]}" for text in (old, new))
+    return f"was {old:.80} and is now {new:.80}"
 
 
 def resume(
@@ -94,19 +102,20 @@ def resume(
         absent = {label: _absent_object(label, stored, finished.grid) for label in latest}
         points = {older.find(label): latest[label] for label in latest if not absent[label]}
     ids = {point: run_id for point, run_id in points.items() if point is not None}
+    unchecked = next(filter(None, absent.values()), None) if "experiment" in changed else None
+    if unchecked and replays != 0:
+        raise _refusal(
+            store,
+            f"the code may have changed, and the runs with {unchecked} cannot be replayed",
+            ", or put that value back on the grid",
+        )
     if replays is None:
-        if "experiment" in changed and (lacking := next(filter(None, absent.values()), None)):
-            raise _refusal(
-                store,
-                f"the code may have changed, and the runs with {lacking} cannot be replayed",
-                ", or put that value back on the grid",
-            )
         few = 2 * sum(len(values) > 1 for values in older.axes.values()) + 1
         replays = len(ids) if changed or _RUNS_A_REPLAY * len(ids) <= count else few
     chosen = {point: ids[point] for point in _spread(older, sorted(ids), replays)}
     _replay(store, older, chosen, finished, workers, shown)
     # Only after a thorough check does the present code vouch for the store.
-    thorough = replays >= len(ids) and not ("experiment" in changed and any(absent.values()))
+    thorough = replays >= len(ids) and not unchecked
     vouching = header if thorough or not changed else stored | {"digests": {}}
     objects = {
         name: stored["objects"].get(name, {}) | header["objects"].get(name, {})

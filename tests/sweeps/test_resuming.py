@@ -337,7 +337,8 @@ def test_objects_on_the_grid_resume_by_their_labels(store):
     assert_refused(store, "rule='b'.* gives value = 8", experiment, {"rule": {"b": times(4)}})
     assert_refused(store, 'rule="b" was', experiment, {"rule": {"b": abs}})
     edited = {"experiment": lambda rule, seed: rule(3), "grid": {"rule": {"d": times(1)}}}
-    assert_refused(store, 'rule="a" cannot be replayed', **edited)
+    for replays in None, 10:
+        assert_refused(store, 'rule="a" cannot be replayed', replays=replays, **edited)
 
 
 @pytest.mark.parametrize(
@@ -352,6 +353,15 @@ def test_objects_on_the_grid_resume_by_their_labels(store):
 def test_the_reason_says_how_a_replay_differed(store, changed, cause):
     sweep(lambda seed: {"a": [1, 2]}, {}, store=store)
     assert_refused(store, cause, changed, {})
+
+
+def test_the_reason_shows_where_a_long_setting_differs(store):
+    def experiment(values, seed):
+        return len(values)
+
+    sweep(experiment, {}, settings={"values": [0] * 99 + [1]}, store=store)
+    changed = {"values": [0] * 99 + [2]}
+    assert_refused(store, r"0, 1\] and is now .*0, 2\]", experiment, {}, settings=changed)
 
 
 def test_an_experiment_that_is_not_deterministic_resumes_only_without_replays(store):
