@@ -1,6 +1,7 @@
 """What an experiment returns, as bytes with a schema."""
 
 import functools
+import itertools
 import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
@@ -155,8 +156,14 @@ def _are_names(dims: object) -> bool:
 
 
 def _numbers(name: str, value: Any) -> NDArray[Any]:
-    if isinstance(value, (list, tuple)) and _holds_masks(value):
-        value = np.ma.stack([_numbers(name, item) for item in value])
+    if isinstance(value, (list, tuple)) and (arrays := _arrays_in(value)):
+        if any(getattr(each, "indexes", None) or getattr(each, "axes", None) for each in arrays):
+            raise TypeError(
+                f"the result {name!r} is a list of labelled arrays, which would lose their labels: "
+                "join them with xarray.concat or pandas.concat, or list their .values"
+            )
+        if any(isinstance(each, np.ma.MaskedArray) for each in arrays):
+            value = np.ma.stack([_numbers(name, item) for item in value])
     values = np.asarray(np.nan if value is None else value)
     if values.dtype.kind not in NUMBER_KINDS:
         raise TypeError(f"the result {name!r} must hold real numbers or bools, not {value!r:.80}")
@@ -165,15 +172,12 @@ def _numbers(name: str, value: Any) -> NDArray[Any]:
     return values
 
 
-def _holds_masks(items: list[Any] | tuple[Any, ...]) -> bool:
-    for kind in set(map(type, items)) - _NUMBERS:
-        if issubclass(kind, np.ma.MaskedArray):
-            return True
-        if issubclass(kind, list | tuple) and any(
-            _holds_masks(item) for item in items if type(item) is kind
-        ):
-            return True
-    return False
+def _arrays_in(items: list[Any] | tuple[Any, ...]) -> list[Any]:
+    """What nested lists hold, unless that is only plain numbers."""
+    if set(map(type, items)) <= _NUMBERS:
+        return []
+    nested = (_arrays_in(item) if isinstance(item, list | tuple) else [item] for item in items)
+    return list(itertools.chain.from_iterable(nested))
 
 
 def _labels(name: str, index: Any) -> Labels:

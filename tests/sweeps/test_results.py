@@ -116,6 +116,14 @@ def test_masked_values_are_nan():
     assert data.none.isnull()
 
 
+def test_a_list_of_labelled_arrays_is_refused_and_one_of_their_items_is_not():
+    by_lag = xr.DataArray([0.5, 0.25], {"lag": [1, 2]})
+    for each in by_lag, by_lag.to_series():
+        with pytest.raises(SweepError, match="would lose their labels"):
+            sweep(lambda seed, each=each: {"acf": (("cohort", "lag"), [each, each])}, {})
+    assert sweep(lambda seed: {"acf": list(by_lag)}, {}).acf.values.tolist() == [[0.5, 0.25]]
+
+
 def test_numbers_and_named_tuples_are_results_too():
     class Pair(NamedTuple):
         low: int
