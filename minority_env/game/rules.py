@@ -3,7 +3,7 @@
 import copy
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, Self, TypedDict
 
@@ -65,7 +65,7 @@ class Game:
     state: int | None
     resources: int | tuple[int, ...] | None
     abstain: bool
-    states: int
+    states: int = field(repr=False)  # it follows from the others
 
     def __init__(
         self,

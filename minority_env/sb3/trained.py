@@ -91,6 +91,7 @@ class Trained(FromFunction):
     """
 
     function: _Snapshot = field(repr=False)
+    cache: bool = field(default=True, kw_only=True, repr=False)
     deterministic: bool = False
 
     def __init__(

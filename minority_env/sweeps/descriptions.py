@@ -4,6 +4,7 @@ import argparse
 import dataclasses
 import functools
 import hashlib
+import inspect
 import itertools
 import math
 from collections.abc import Mapping, Set
@@ -77,9 +78,17 @@ def _at_default(value: Any) -> set[str]:
     return {
         field.name
         for field in _declared(value)
-        if describe(getattr(value, field.name, None))
-        == describe(field.default_factory() if callable(field.default_factory) else field.default)
+        if describe(getattr(value, field.name, None)) == describe(_default(value.__class__, field))
     }
+
+
+@functools.lru_cache(1024)
+def _default(cls: Any, field: dataclasses.Field[Any]) -> Any:
+    """A class with an `__init__` of its own, such as `Game`, declares its defaults there."""
+    if callable(field.default_factory):
+        return field.default_factory()
+    parameter = inspect.signature(cls.__init__).parameters.get(field.name)
+    return field.default if parameter is None else parameter.default
 
 
 def describe(value: Any, depth: int = _DEPTH) -> Any:
@@ -119,6 +128,7 @@ def still_describes(stored: Any, value: Any) -> bool:
         if not isinstance(stored, dict) or (stored := stored.get(name_of(value))) is None:
             return False
         hidden = {field.name for field in _declared(value) if not field.repr}  # format 1 has them
+        hidden |= {name for name in stored if name.startswith("_") and name not in fields}
         stored = {name: item for name, item in stored.items() if name not in hidden}
         gained = _at_default(value).difference(stored)
         value = {name: item for name, item in fields.items() if name not in gained}

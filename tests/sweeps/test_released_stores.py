@@ -12,6 +12,7 @@ import xarray
 import minority_env as mg
 from minority_agents import Classical, CoinFlip, DiverseBias, QLearning
 from minority_env.cli import main
+from minority_env.sweeps.descriptions import still_describes
 
 sweep = partial(mg.sweep, progress=False)
 RELEASED = Path(__file__).with_name("released")
@@ -128,6 +129,12 @@ def test_a_field_that_is_no_longer_described_does_not_stop_resuming(released, st
     released("script")
     data = resume_script(play, store, crowd=[classical, learners, quiet(2), diverse])
     assert data.attrs["finished_runs"] == 6
+
+
+def test_a_game_as_format_1_describes_it_is_that_game_with_the_later_rules_at_their_defaults():
+    stored = {"Game": {"n": 5, "memory": 3, "capacity": 2, "payoff": "sign", "history": "real"}}
+    assert still_describes(stored, mg.Game(5))
+    assert not still_describes(stored, mg.Game(5, delay=1))
 
 
 def test_format_1_is_read_as_it_is_and_gains_checksums_when_written_to(released, store):
