@@ -58,7 +58,7 @@ class RowCache:
         """Take new arrays, which hold the first `kept` rows."""
         width, answers = self._shape
         rows, given = np.zeros((room, width), np.uint32), np.zeros((room, answers))
-        slots = np.full(2 << room.bit_length(), -1)
+        slots = np.full(2 << room.bit_length(), -1, np.int32)
         if kept:
             given[:kept] = self._answers[:kept]
             _number()(self._rows[:kept].copy(), rows, slots, 0, np.empty(kept, np.int64))
@@ -67,19 +67,20 @@ class RowCache:
         self._slots, self._count = slots, kept
 
 
-@kernel("i8(u4[:, ::1], u4[:, ::1], i8[::1], i8, i8[::1])")
+@kernel("i8(u4[:, ::1], u4[:, ::1], i4[::1], i8, i8[::1])")
 def _number(
     rows: NDArray[np.uint32],
     known: NDArray[np.uint32],
-    slots: NDArray[np.int64],
+    slots: NDArray[np.int32],
     count: int,
     numbers: NDArray[np.int64],
 ) -> int:
     """Find each row among the first `count` of `known`, or add it. `slots` is their hash table."""
     rows, known, mask = unowned(rows), unowned(known), len(slots) - 1
+    for index in range(len(rows)):  # apart from the look-ups, so that those can overlap
+        numbers[index] = _digest(rows[index]) & mask
     for index in range(len(rows)):
-        row = rows[index]
-        slot = _digest(row) & mask
+        row, slot = rows[index], numbers[index]
         while slots[slot] >= 0 and _differ(known[slots[slot]], row):
             slot = (slot + 1) & mask
         if slots[slot] < 0:
@@ -96,9 +97,8 @@ def _digest(row: NDArray[np.uint32]) -> int:
     digest = 0
     for column in range(len(row)):
         lanes.short_loop()
-        digest = (digest ^ row[column]) * _MIXER
-        digest ^= digest >> 32
-    return digest
+        digest = (digest + row[column]) * _MIXER
+    return (digest ^ digest >> 32) * _MIXER >> 32
 
 
 @compiled
