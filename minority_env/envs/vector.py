@@ -45,8 +45,7 @@ class VectorGames(ManyGamesEnv, VectorEnv[Observations, Any, NDArray[Any]]):
     ) -> None:
         if not isinstance(autoreset_mode, AutoresetMode):
             checks.one_of("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
-        self.autoreset_mode = AutoresetMode(autoreset_mode)
-        self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
+        self.metadata = METADATA | {"autoreset_mode": AutoresetMode(autoreset_mode)}
         self._set_up(games, n, _BYTES_PER_SEAT, settings)
         self._reset_is_due = False
         self.num_envs = self._batch.size
@@ -55,6 +54,11 @@ class VectorGames(ManyGamesEnv, VectorEnv[Observations, Any, NDArray[Any]]):
         with self._batch.allocating():
             self.observation_space = batch_space(self.single_observation_space, self.num_envs)
             self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+    @property
+    def autoreset_mode(self) -> AutoresetMode:
+        """It is fixed, since wrappers read it when they are made."""
+        return AutoresetMode(self.metadata["autoreset_mode"])
 
     def reset(
         self, *, seed: Seeds = None, options: dict[str, Any] | None = None

@@ -77,6 +77,11 @@ def test_a_rule_cannot_be_assigned(kind):
     assert (env.capacity, env.background) == (5, BACKGROUND)
 
 
+def test_the_autoreset_mode_cannot_be_assigned():
+    with pytest.raises(AttributeError, match="autoreset_mode"):
+        mg.vector_env(1, 3).autoreset_mode = "SameStep"
+
+
 @pytest.mark.parametrize("resources", [3, 300])
 @pytest.mark.parametrize("kind", EVERY)
 def test_an_action_beyond_the_resources_is_refused(kind, resources):
