@@ -116,6 +116,10 @@ class FunctionCohort:
         self.public = observer.public_rows([0])[0]
         self.actions, self.rewards = np.full(policy.n, -1), np.zeros(policy.n)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        seen = {name: state[name].copy() for name in ("public", "actions", "rewards")}
+        vars(self).update(state | seen)  # they may be unpickled as read-only
+
     def require(self, width: int, actions: int) -> None:
         """Refuse the game unless it suits a model of this many inputs and actions."""
         observer, game = self.observer, self.observer.game

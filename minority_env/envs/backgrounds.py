@@ -7,7 +7,7 @@ from typing import Any
 from minority_env.engine.match import Match, Seed, footprint, seed_sequence
 from minority_env.engine.simulation import settle
 from minority_env.envs.threads import share
-from minority_env.game.policy import Policy
+from minority_env.game.policy import Policy, Wrapper
 from minority_env.game.rules import Game
 from minority_env.registry import policy_class
 
@@ -70,5 +70,13 @@ class MatchMaker:
 
 def _copy_of(match: Match) -> Match:
     """A copy that shares the settings, which never change and may be large."""
-    shared = match.game, match.seed, *match.policies, *match.own_games
+    shared: list[Any] = [match.game, match.seed, *match.own_games]
+    for policy in match.policies:
+        shared += _settings_of(policy)
     return copy.deepcopy(match, {id(setting): setting for setting in shared})
+
+
+def _settings_of(policy: Policy) -> list[Any]:
+    """A policy, any that it wraps, and what they hold, such as a network that trains on."""
+    inner = _settings_of(policy.policy) if isinstance(policy, Wrapper) else []
+    return [policy, *vars(policy).values(), *inner]

@@ -12,7 +12,7 @@ from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
 from minority_env import checks
-from minority_env._jit.native import Handle
+from minority_env._jit.native import Handle, writable
 from minority_env.benchmark.scenarios import Scenario
 from minority_env.engine.match import Match, Seed, seed_sequence
 from minority_env.engine.simulation import MAX_ROUNDS
@@ -132,8 +132,7 @@ class MatchBatch:
     def _adopt(self, matches: list[Match], public: Observations | None = None) -> None:
         if public is None:
             public = self.observer.public_rows([match.rounds for match in matches])
-        # Copies, as joblib unpickles large arrays as read-only.
-        plan, self._public = self.observer.plan.copy(), public.copy()
+        plan, self._public = self.observer.plan, writable(public)
         self._addresses = np.array([match.address for match in matches], np.int64)
         lineup = Lineup(self._addresses, plan, self._public, self.choices.count, self.team_reward)
         self.matches, self._lineup = matches, Handle(lineup)
@@ -170,15 +169,16 @@ class MatchBatch:
         given = {game: seed for game, seed in enumerate(seeds) if seed is not None}
         drawn: dict[int, Seed] = {}
         matches: dict[int, Match] = {}
+        crowded = self.seats < self.game.n
         for game in range(self.count):
             if game in given:
                 continue
             if not last:
                 drawn[game] = None
-            elif self.seats == self.game.n:  # a new history is all that a new game needs
+            elif not crowded and not self.burn_in:  # a new history is all that a new game needs
                 matches[game] = last[game]
                 last[game].restart()
-            elif self.keep_background and not self._half_played:
+            elif crowded and self.keep_background and not self._half_played:
                 matches[game] = last[game]
                 last[game].clear_statistics()
             else:

@@ -109,6 +109,9 @@ class Observer:
             self.plan[FEATURES.index(name)] = self.width
             self.width += widths.get(name, 1)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, plan=state["plan"].copy())  # it may be unpickled as read-only
+
     def space(self) -> "Box[np.float32]":  # quoted, as Gymnasium 1.2 has no generic Box
         """The space of one row. Its `features` stay with a model that is trained on it."""
         bound = np.ones(self.width, np.float32)

@@ -4,6 +4,7 @@ import threading
 from dataclasses import dataclass
 
 import gymnasium
+import joblib
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal, assert_equal
@@ -144,3 +145,37 @@ def test_one_seat_refuses_a_scenario_with_several():
     for make in gymnasium.make, gymnasium.make_vec:
         with pytest.raises(ValueError, match="5 seats to control"):
             make("MinorityGame-v0", scenario=mg.Scenario("team", 5))
+
+
+class Network:
+    side = 0.0
+
+    def __call__(self, rows):
+        return np.full(len(rows), self.side)
+
+
+def test_a_settled_crowd_plays_the_network_itself_even_through_a_wrapper():
+    network = Network()
+    env = mg.vector_env(1, 3, background=ma.Frozen(ma.FromFunction(2, network)), burn_in=5)
+    env.reset(seed=0)
+    network.side = 1.0
+    env.step([0])
+    assert env.statistics()[0].mean_attendance == 2
+
+
+def test_without_a_background_every_episode_follows_a_burn_in():
+    env = mg.vector_env(1, 3, burn_in=1, capacity=mg.Schedule([0, 1, 2]), observe="capacity")
+    for seed in 0, None, None:
+        assert env.reset(seed=seed)[0].tolist() == [[0.0]] * 3  # (1 + 1/2) of 3 is half
+        env.step([0, 0, 0])
+
+
+def test_an_env_plays_on_when_all_its_arrays_are_unpickled_as_read_only(tmp_path):
+    background = ma.Classical(10), ma.FromFunction(10, Network(), "history:5", cache=True)
+    env = mg.vector_env(2, 21, background=background, observe="history:5", max_cycles=3)
+    env.reset(seed=0)
+    env.step([0, 1])
+    joblib.dump(env, tmp_path / "env")
+    twin = joblib.load(tmp_path / "env", mmap_mode="r")
+    for _ in range(5):
+        assert_equal(twin.step([0, 1]), env.step([0, 1]))
