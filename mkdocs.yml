@@ -25,6 +25,7 @@ nav:
       - Diversity: diversity.md
       - Standard variants: variants.md
       - New rules: new-rules.md
+      - Leaderboard: leaderboard.md
   - Reference:
       - The literature: literature.md
       - API: api.md
