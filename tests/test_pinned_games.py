@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import minority_agents as ma
 import minority_env as mg
 from minority_agents import Classical, CoinFlip, DiverseBias, QLearning, mixed_population
 
@@ -57,6 +58,28 @@ GAMES = {
     "impact, each their own": (Classical(71, 3, impact=RAMP), {"payoff": "linear"}),
     "impact and thermal": (Classical(71, impact=0.5, inverse_temperature=2), {"payoff": "linear"}),
     "an even bar": (mixed_population(100, 0.5), {"capacity": 60}),
+}
+MIXED = mixed_population(131, 0.5)
+NEW_RULES = {
+    "majority": {"payoff": "majority"},
+    "shares": {"payoff": "share"},
+    "a user's payoff": {"payoff": lambda attendance: (attendance / 7, 9.5)},
+    "a delay": {"delay": 3, "state": 5},
+    "schedules": {"capacity": mg.Schedule([60, 70]), "history": mg.Schedule([1, 7, 2])},
+    "three resources": {"resources": 3},
+    "capacities, abstaining": {"resources": [60, 30, 20], "abstain": True, "payoff": "linear"},
+}
+LEARNERS = ma.RothErev, ma.Exp3, ma.Hedge, ma.RegretMatching, ma.WinStayLoseShift
+GAMES |= {f"mixed; {rule}": (MIXED, settings) for rule, settings in NEW_RULES.items()} | {
+    "an own memory and payoff": (ma.WithPayoff(ma.WithMemory(QLearning(71), 5), "linear"), {}),
+    "the attendance as the state": (ma.WithState(QLearning(71), "attendance"), {}),
+    "frozen": (ma.Frozen(QLearning(71)), {}),
+    "the expected target": (QLearning(71, temperature=0.2, target="expected"), {}),
+    "the library": ([cls(71) for cls in (*LEARNERS, ma.Evolving, ma.Forecasters)], {}),
+    "the library; resources": (
+        [cls(11) for cls in (*LEARNERS, CoinFlip, ma.CrowdAvoiding, ma.Speculators)],
+        {"resources": 3, "abstain": True},
+    ),
 }
 ENVS = {
     "no background": {},

@@ -41,6 +41,7 @@ def test_panels_are_lettered_and_no_global_setting_changes():
     assert dict.copy(matplotlib.rcParams) == before
 
 
+@pytest.mark.slow
 def test_the_suffix_names_the_format(tmp_path):
     figure, (axes,) = plots.panels()
     plots.band(axes, runs(np.random.default_rng(0).random((20, 3)), range(20)), label="ours")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from minority_env import analysis
+from minority_env import analysis, checks
 from minority_env.analysis.outcomes import paid_rounds
 from minority_env.benchmark.scenarios import Scenario, find_scenario, scenario_names
 from minority_env.game.policy import Policy
@@ -42,6 +42,7 @@ def evaluate(
     """
     if not isinstance(policy, Policy):
         raise TypeError(f"evaluate takes one policy, such as QLearning(1), not {policy!r:.80}")
+    runs = checks.whole("runs", runs, 1)
     chosen = _playable(policy) if scenarios is None else _checked(scenarios, policy)
     grid = {"scenario": {each.name: each for each in chosen}}
     return sweep(score, grid, runs=runs, seed=seed, settings={"policy": policy}, **options)

@@ -22,6 +22,7 @@ def wavering(observations):
     return 0.5 + 0.4 * np.sin(observations @ np.arange(1, 1 + observations.shape[1]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("chances", [[0.8, 0.2], [0.1, 0.0, 0.6, 0.3]], ids=len)
 def test_actions_are_drawn_independently_with_the_functions_probabilities(chances):
     policy = ma.FromFunction(101, lambda rows: np.tile(chances, (len(rows), 1)))

@@ -22,6 +22,7 @@ def actions(policy, **settings):
     return mg.Simulation(policy, seed=0, **settings).record(30).actions
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("learner", "settings"), GAMES)
 def test_the_contract(learner, settings):
     check_policy(stateful(learner, 70), rounds=12, delay=2, **settings)

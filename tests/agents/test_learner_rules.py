@@ -112,6 +112,7 @@ def assert_same_leads(scores, expected):
 @pytest.mark.parametrize("per_state", [False, True])
 @pytest.mark.parametrize("case", CASES, ids=str)
 class TestTables:
+    @pytest.mark.slow
     def test_roth_erev(self, case, per_state):
         replay = Replay(ma.RothErev(N, RAMP, RAMP / 5, per_state=per_state), case)
 
@@ -122,6 +123,7 @@ class TestTables:
         expected = follow(replay, RAMP[:, None, None], in_proportion, update)
         np.testing.assert_allclose(replay.cohort.propensities, expected, rtol=1e-9)
 
+    @pytest.mark.slow
     def test_exp3(self, case, per_state):
         replay = Replay(ma.Exp3(N, RAMP, per_state=per_state), case)
         gamma, k = RAMP[:, None], replay.game.actions
@@ -132,6 +134,7 @@ class TestTables:
         expected = follow(replay, 0, lambda x: (1 - gamma) * softmax(x, 1) + gamma / k, update)
         assert_same_leads(replay.cohort.scores, expected)
 
+    @pytest.mark.slow
     def test_hedge(self, case, per_state):
         replay = Replay(ma.Hedge(N, 3 * RAMP, RAMP[::-1], per_state=per_state), case)
 
@@ -141,6 +144,7 @@ class TestTables:
         expected = follow(replay, 0, lambda x: softmax(3 * RAMP[:, None] * x, 1), update)
         assert_same_leads(replay.cohort.scores, expected)
 
+    @pytest.mark.slow
     def test_regret_matching(self, case, per_state):
         replay = Replay(ma.RegretMatching(N, per_state=per_state), case)
 
@@ -155,6 +159,7 @@ class TestTables:
             replay.cohort.regrets, follow(replay, 0, choose, update), atol=1e-9
         )
 
+    @pytest.mark.slow
     def test_win_stay_lose_shift(self, case, per_state):
         replay = Replay(ma.WinStayLoseShift(N, RAMP, per_state=per_state), case)
         k, chances, actions = replay.game.actions, [], []
@@ -216,6 +221,7 @@ def test_forecasters_act_on_the_predictor_that_missed_least(case):
         np.testing.assert_array_equal(replay.actions[now], goes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("settings", [{}, {"payoff": "linear"}, {"payoff": "share", "delay": 2}])
 @pytest.mark.parametrize(
     "policy",

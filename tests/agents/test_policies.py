@@ -14,6 +14,7 @@ from minority_env.testing import check_policy
 RAMP = np.linspace(0.1, 0.9, 70)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("policy", "payoff"),
     [
@@ -94,6 +95,7 @@ PUBLISHED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("f_c", PUBLISHED)
 def test_the_authors_volatilities(f_c):
     # Only near the transition does the game need the paper's whole burn-in to settle.

@@ -52,6 +52,7 @@ def test_an_agent_is_frozen_if_each_state_gets_one_answer():
     assert np.isnan(analysis.frozen_fraction(trace, slice(2, 2)))
 
 
+@pytest.mark.slow
 def test_states_that_seldom_recur_cannot_tell_who_is_frozen():
     sim = mg.Simulation(CoinFlip(101), memory=20, seed=0)
     assert np.isnan(analysis.frozen_fraction(sim.record(1000)))
@@ -87,6 +88,7 @@ def test_momentum_of_a_follower_a_contrarian_and_a_loyal_agent():
     assert np.isnan(analysis.momentum(trace, streak=4)).all()
 
 
+@pytest.mark.slow
 @given(games(), st.integers(1, 5))
 def test_measures_match_their_definitions_however_the_rounds_are_cut(game, streak):
     trace, places = game

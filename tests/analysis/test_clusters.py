@@ -45,6 +45,7 @@ def test_synchronization_stays_exact_past_the_reach_of_float32():
     assert analysis.synchronization(actions)[0, 1] == (len(actions) - 1) / len(actions)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sizes", [(40, 25, 10), (5, 6, 60), (300, 280, 90)])
 def test_planted_clusters_are_found_in_their_order(sizes):
     actions, labels = planted(sizes, rounds=200)

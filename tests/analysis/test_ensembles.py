@@ -65,6 +65,7 @@ def test_single_runs_give_no_interval():
     assert np.isnan(interval).all()
 
 
+@pytest.mark.slow
 def test_the_estimate_is_unbiased_and_its_interval_covers_as_stated():
     rng, trials = np.random.default_rng(0), 600
     found = [
@@ -109,6 +110,7 @@ def test_bad_arguments_are_refused(measure, arguments, error, cause):
         measure(*arguments)
 
 
+@pytest.mark.slow
 def test_importing_the_measures_leaves_the_slow_libraries_out():
     check = "import sys, minority_env.analysis; print({'sklearn', 'scipy.stats'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "set()"

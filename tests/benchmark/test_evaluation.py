@@ -57,6 +57,7 @@ def test_a_policy_with_its_own_payoff_is_scored_by_the_games():
     xarray.testing.assert_equal(wrapped, evaluate(Ones(1), CROWD, runs=2))
 
 
+@pytest.mark.slow
 def test_coin_flipping_scores_its_exact_expectation():
     scores = evaluate(CoinFlip(1), ALONE, runs=50)
     # An agent wins if at most one of the other four chose as it did: 5 times in 16.

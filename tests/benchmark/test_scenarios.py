@@ -31,6 +31,7 @@ def test_every_scenario_is_pinned_and_none_is_withdrawn():
     assert scenario_names() == list(PINNED)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PINNED)
 def test_a_released_scenario_keeps_its_game_and_its_scores(name):
     assert fingerprint(name) == pytest.approx(PINNED[name], abs=2e-9)
@@ -44,6 +45,7 @@ def test_a_released_scenario_leans_on_no_default(name):
         assert given.keys() >= {field.name for field in fields if field.default is not None} - {"n"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PINNED)
 def test_an_environment_plays_the_game_that_evaluate_scores(name):
     scenario = find_scenario(name)

@@ -29,6 +29,7 @@ def test_a_colour_has_one_meaning_and_the_legend_covers_no_panel(command, figure
     assert 0 <= box.x0 < box.x1 <= figure.bbox.x1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("population", "sizes"),
     [

@@ -56,6 +56,7 @@ def test_a_replaced_file_keeps_its_link_and_its_permissions(command):
     assert Path("private.csv").stat().st_mode & 0o777 == 0o600
 
 
+@pytest.mark.slow
 def test_ctrl_c_without_a_store_writes_the_finished_runs(command, monkeypatch):
     def sweep(*arguments, runs, **keywords):
         interrupt = mg.SweepInterrupted("interrupted")

@@ -11,6 +11,7 @@ GAMES = "", "--payoff linear --abstain", "--resources 3"
 NEEDED = {"diverse-bias": "--draws 3"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BUNDLED)
 def test_a_policy_takes_what_is_listed_for_it_as_words_and_as_flags(command, name):
     listed = command(f"policies {name}").out.splitlines()[0]

@@ -31,6 +31,7 @@ def test_many_resources_make_a_short_table(command):
     assert len(out.splitlines()) < 30
 
 
+@pytest.mark.slow
 def test_a_sweep_over_resources_is_tabulated_drawn_and_exported(command, figures):
     line = f"sweep {SHORT} --resources 2,3,50 --memory 1 --runs 2 --store s.db --output s.nc"
     assert command(line).status == 0

@@ -20,6 +20,7 @@ def read_csv(name):
         return list(csv.DictReader(file))
 
 
+@pytest.mark.slow
 def test_it_equals_the_same_sweep_in_python(command):
     def experiment(f_c, alpha, payoff, seed):
         sim = mg.Simulation(mixed_population(21, f_c, alpha=alpha), payoff=payoff, seed=seed)
@@ -34,6 +35,7 @@ def test_it_equals_the_same_sweep_in_python(command):
     xr.testing.assert_equal(found.transpose(*expected.seed.dims, ...), expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "axis", "values"),
     [
@@ -90,6 +92,7 @@ def test_the_table_plot_and_csv_hold_the_stored_numbers(command, figures):
         assert (row["state_probability[7]"] == "") == (row["memory"] == "2")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("payoff", "leading"),
     [
@@ -104,6 +107,7 @@ def test_the_order_parameter_comes_first(command, payoff, leading):
     assert heads == [*leading, "volatility"]
 
 
+@pytest.mark.slow
 def test_a_crowded_plot_is_thinned_out(command, figures):
     line = f"{SHORT} --f-c 0:1 --memory 7 --measure state_probability --plot s.png"
     assert command(line).err == "state_probability has 128 lines: 64 are drawn\n"
@@ -168,6 +172,7 @@ def test_show_takes_a_store_with_no_axes_or_no_runs(command, refusal, figures):
     assert figures[0].axes[0].lines[0].get_ydata().tolist() == [1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "cause"),
     [

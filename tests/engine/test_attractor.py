@@ -49,6 +49,7 @@ def assert_as_plain(sim, rounds=1500):
     return attractor
 
 
+@pytest.mark.slow
 @settings(max_examples=100)
 @given(
     sizes=st.lists(st.sampled_from([0, 2, 6, 64, 130]), max_size=2),
@@ -68,6 +69,7 @@ def test_agrees_with_a_plain_search(sizes, odd, draws, memory, payoff, share, pl
     assert_as_plain(sim)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("memory", "payoff"), [(3, "sign"), (2, "linear")])
 def test_finds_periods_far_longer_than_four(memory, payoff):
     population = DiverseBias(127, draws=1023)
@@ -143,6 +145,7 @@ def test_endless_drift_is_not_found():
     assert np.isnan([attractor.as_dict()[name] for name in ("period", "transient")]).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("n", "share"), [(3, 0.60), (7, 0.30), (15, 0.08)])
 def test_small_populations_drift_as_often_as_in_the_second_implementation(n, share):
     sims = [mg.Simulation(DiverseBias(n, draws=1023), memory=1, seed=seed) for seed in range(500)]
@@ -163,6 +166,7 @@ INDEPENDENT = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("n", "exponent", "variance", "error", "transient"), INDEPENDENT)
 def test_meets_the_second_implementation(n, exponent, variance, error, transient):
     policy, samples = DiverseBias(n, draws=2**exponent - 1), 1024

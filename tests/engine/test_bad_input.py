@@ -68,6 +68,7 @@ def test_a_refused_run_changes_nothing(method, rounds, error):
     assert sim.record(50).actions.tolist() == twin.record(50).actions.tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limit on address space")
 def test_sizes_past_a_cap_on_memory_are_refused():
     script = """
@@ -102,6 +103,7 @@ FIELDS = {
 GAME = ["memory", "capacity", "payoff", "history", "seed"]
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(st.data(), st.sampled_from(list(FIELDS)), anything)
 def test_any_setting_gives_a_sound_game_or_an_error_that_names_it(data, cls, value):

@@ -109,6 +109,7 @@ RULES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("settings", RULES.values(), ids=RULES)
 def test_each_rule_replays(settings):
     replay(PAIR, 100 + settings.get("delay", 0), **settings)
@@ -154,6 +155,7 @@ def test_the_expected_target_replays(exploration):
     replay(QLearning(71, target="expected", **exploration), 100, delay=1, tolerance=ROUNDING)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("strategies", [2, 3])
 def test_agents_far_behind_switch_on_the_very_round_they_catch_up(strategies):
     # With capacity 0 side 0 always wins, so leads of some hundreds shrink at the fastest rate.
@@ -181,6 +183,7 @@ RANDOM_CHOOSERS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("population", "game"), RANDOM_CHOOSERS.values(), ids=RANDOM_CHOOSERS)
 def test_random_choices_have_the_right_rates_and_are_independent(population, game):
     actions, chances = replay(population, 500, **game)
@@ -203,6 +206,7 @@ def test_random_choices_have_the_right_rates_and_are_independent(population, gam
     assert_noise(every_pair, 2 * (variance.sum(axis=1) ** 2 - (variance**2).sum(axis=1)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("epsilon", [0.001, 0.01, 0.1])
 def test_every_seat_explores_at_the_rate_epsilon_over_two(epsilon):
     # Updates this small vanish in rounding, so the greedy action never changes.

@@ -73,6 +73,7 @@ def test_a_seed_gives_the_same_game_in_every_release():
     assert attendance[-6:].tolist() == [189, 147, 155, 183, 131, 113]
 
 
+@pytest.mark.slow
 def test_threads_play_as_one_thread_does():
     def volatility(seed):
         return mg.Simulation(POPULATION, seed=seed).run(200_000).volatility
@@ -117,6 +118,7 @@ def test_a_trace_without_actions_has_no_rewards():
     assert (trace.actions.shape, trace.cohort_attendance.shape) == ((5, 0), (5, 4))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("extra", [CoinFlip(2), leaners(2, Leaner)], ids=["compiled", "python"])
 def test_ctrl_c_leaves_a_simulation_that_plays_on(extra):
     sim, twin = (mg.Simulation([*POPULATION, extra], seed=0) for _ in range(2))

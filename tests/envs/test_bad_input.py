@@ -131,6 +131,7 @@ ANYTHING = st.recursive(
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", EVERY)
 @given(action=ANYTHING)
 def test_any_value_is_played_as_itself_or_refused(kind, action):

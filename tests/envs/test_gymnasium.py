@@ -17,6 +17,7 @@ from minority_agents import Classical, QLearning
 BACKGROUND = Classical(9), QLearning(9)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     "settings",
@@ -88,6 +89,7 @@ def native_and_sync(mode=AutoresetMode.NEXT_STEP, **settings):
     return native, sync
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", [{}, {"resources": 3}, {"keep_background": False}], ids=str)
 @pytest.mark.parametrize("mode", AutoresetMode)
 def test_make_vec_equals_gymnasiums_own_batch_for_every_seed_and_autoreset(mode, rules):
@@ -108,6 +110,7 @@ def test_make_vec_equals_gymnasiums_own_batch_for_every_seed_and_autoreset(mode,
                 assert_equal(*(env.reset(options={"reset_mask": ended}) for env in (native, sync)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("max_cycles", [None, 2, 9])
 @pytest.mark.parametrize("max_episode_steps", [None, -1, 4])
 def test_make_vec_ends_episodes_where_gymnasium_does(max_episode_steps, max_cycles):

@@ -50,6 +50,7 @@ def plain_round(actions, capacity, payoff):
     return winner, [stake if action == winner else -stake for action in actions]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", MANY_SEATS)
 @given(game=games(), features=st.lists(st.sampled_from(EVERYTHING), unique=True), data=st.data())
 def test_any_sequence_of_calls_follows_the_equations(kind, game, features, data):
@@ -121,6 +122,7 @@ VARIANTS = (
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("settings", VARIANTS, ids=str)
 @pytest.mark.parametrize("kind", EVERY)
 def test_an_env_plays_exactly_the_fused_loop_of_its_seed(kind, settings):

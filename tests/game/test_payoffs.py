@@ -63,6 +63,7 @@ def test_a_schedule_gives_one_value_a_round_from_the_first_and_repeats():
     assert [(x.capacity, x.next_capacity) for x, _ in witness.lessons] == [(0, 2), (2, 0)] * 2
 
 
+@pytest.mark.slow
 def test_a_cohort_is_credited_with_its_own_payoff():
     who = [scripted([1, 1]), WithPayoff(scripted([1, 1, 0]), "majority")]
     assert mg.Simulation(who).run(5).cohort_reward.tolist() == pytest.approx([-1, 0.2])

@@ -74,6 +74,7 @@ class PerAgent(tuple):
     pass
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kind", "n"), [(PerAgent, 3), (PerAgent, 3001), (tuple, 3001)])
 def test_a_number_for_each_agent_becomes_a_read_only_array(kind, n):
     cohort = Reads(kind(float(agent % 3 == 0) for agent in range(n)))

@@ -13,6 +13,7 @@ def draw(rng, reals, integers):
         integers[at, 0], integers[at, 1] = lanes.random_word(rng), rng.integers(0, 10)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", [np.random.SFC64, np.random.PCG64, np.random.Philox])
 def test_a_borrowed_generator_draws_what_numpy_does(source):
     ours, theirs = (

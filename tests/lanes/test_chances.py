@@ -37,6 +37,7 @@ def some_lanes(count):
     return lanes.pack(rng.random((count, 64)) < rng.choice([0, 0.03, 0.5, 1], (count, 1)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", [np.random.SFC64, np.random.PCG64])
 def test_small_whole_weights_are_decided_bit_by_bit(source):
     def draw(weights, totals, words, rng):
@@ -54,6 +55,7 @@ def test_small_whole_weights_are_decided_bit_by_bit(source):
     assert ours.random() == theirs.random()
 
 
+@pytest.mark.slow
 def test_one_rate_for_all_lanes_is_decided_byte_by_byte():
     def draw(rates, words, rng):
         for at in range(len(words)):

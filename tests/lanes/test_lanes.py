@@ -8,6 +8,7 @@ from learners import call_compiled
 from minority_env import lanes
 
 
+@pytest.mark.slow
 def test_decay_is_exp_within_rounding_and_the_same_compiled_or_not():
     def fill(exponents, results):
         for block in range(len(results)):
@@ -22,6 +23,7 @@ def test_decay_is_exp_within_rounding_and_the_same_compiled_or_not():
     assert compiled.ravel()[[0, -3, -2, -1]].tolist() == [1, 0, 0, 0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("weights", "totals", "dtype"),
     [
@@ -43,6 +45,7 @@ def test_bernoulli_picks_each_lane_at_its_own_rate(weights, totals, dtype):
     assert (abs(rates - chances) <= 5 * np.sqrt(chances * (1 - chances) / len(words))).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", [np.int8, np.int32, float])
 def test_comparisons_and_arithmetic_agree_with_numpy(dtype):
     def fill(a, b, words, sums):
@@ -77,6 +80,7 @@ def test_logistic_is_expit_within_rounding_and_the_same_compiled_or_not():
     np.testing.assert_allclose(compiled, expit(values), rtol=1e-15)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n", [1, 63, 64, 150])
 def test_word_at_reads_the_actions_of_a_block_and_nothing_past_them(n):
     words = np.zeros(4, np.int64)
@@ -93,6 +97,7 @@ def _fill_words(actions, words):
         words[block] = lanes.word_at(actions, block)
 
 
+@pytest.mark.slow
 def test_uniform_draws_once_for_each_lane_asked():
     def fill(values, words, rng):
         values[0] = lanes.uniform(values[0], words[0], rng)

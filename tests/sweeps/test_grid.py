@@ -21,6 +21,7 @@ def seeds(grid, **keywords):
     return sweep(nothing, grid, **keywords).seed
 
 
+@pytest.mark.slow
 def test_seeds_follow_the_documented_formula():
     start = int.from_bytes(hashlib.sha256(b'7 {"a":"x","b":2}').digest()[:7], "big")
     expected = [(start + run * 0x13C6EF372FE94F) % 2**53 for run in range(5000)]
@@ -33,6 +34,7 @@ def test_a_seed_ignores_the_rest_of_the_grid_and_its_order():
     assert (large.sel(x=0.5, y="b", run=[0, 1]).values == small.values.ravel()).all()
 
 
+@pytest.mark.slow
 def test_every_point_run_and_sweep_has_its_own_seed():
     grid = {"x": range(30), "y": [None, True, "1", 1, 1.5]}
     drawn = np.concatenate([seeds(grid, runs=20, seed=seed).values.ravel() for seed in range(2)])

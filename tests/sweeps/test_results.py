@@ -34,6 +34,7 @@ def test_each_cell_holds_the_statistics_of_its_own_game():
     assert data.state_probability.sel(memory=2, state=slice(4, None)).isnull().all()
 
 
+@pytest.mark.slow
 def test_provenance_and_seeds_survive_netcdf(tmp_path):
     data = sweep(game, {"f_c": [0.5], "memory": [2]}, runs=2, seed=2**40, settings={"rounds": 50})
     data.to_netcdf(tmp_path / "data.nc")
@@ -75,6 +76,7 @@ def test_netcdf_holds_empty_arrays_greek_names_and_mixed_axes(tmp_path):
     assert [values.dtype for values in read.values()] == [np.int8, np.uint64, bool]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "labelled",
     [

@@ -116,6 +116,7 @@ def test_settings_count_by_value_however_large(store, setting):
     assert_refused(store, "s was", lambda **_: 0, {}, settings={"s": setting(2)})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shares", [[0.0, 1.0], [1.0, 0.0]])
 @pytest.mark.parametrize(
     ("change", "cause"),
@@ -144,6 +145,7 @@ def test_a_change_that_no_code_shows_is_caught_at_the_corners_and_centre(store, 
     assert_refused(store, "gives value = 1.0 instead of 0.0", experiment, grid)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "source",
     [

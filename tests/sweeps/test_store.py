@@ -110,6 +110,7 @@ def test_a_damaged_store_is_refused(store, damage):
     assert_refused_untouched(store, "is damaged")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lost", [1, 100, 4096, 10_000])
 def test_a_store_that_was_cut_short_is_refused(store, lost):
     sweep(square, {"x": range(500)}, store=store)
