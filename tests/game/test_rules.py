@@ -12,7 +12,7 @@ import minority_env as mg
 from learners import call_compiled, scripted
 from minority_agents import Classical, CoinFlip, QLearning
 from minority_env.engine import board
-from minority_env.engine.tally import empty_tally
+from minority_env.engine.two_sided.tally import empty_tally
 
 
 def test_the_minority_wins_and_the_winner_enters_the_lowest_bit():
