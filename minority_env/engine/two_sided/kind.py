@@ -96,9 +96,8 @@ def _record(
             write_actions(board, True, scratch, 0)
             first = 0
             for cohort in range(len(cohorts)):
-                zero, one = borrow(cohorts[cohort, PAYOFF], PAYOFF_TYPE).rewards(
-                    attendance, capacity
-                )
+                payoff = borrow(cohorts[cohort, PAYOFF], PAYOFF_TYPE)
+                zero, one = payoff.rewards(attendance, capacity)
                 for seat in range(first, first + cohorts[cohort, SIZE]):
                     paid[row, np.uint64(seat)] = one if scratch[np.uint64(seat)] else zero
                 first += cohorts[cohort, SIZE]
