@@ -5,7 +5,7 @@ cohort is interpreted, and as the LLVM instructions that it compiles to.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -182,7 +182,7 @@ def _has(context: Any, feature: str) -> bool:
     return f"+{feature}" in context.codegen().magic_tuple()[-1].split(",")
 
 
-def _lanes(builder: Any, first: Any, picks: range, second: Any = None) -> Any:
+def _lanes(builder: Any, first: Any, picks: Sequence[int], second: Any = None) -> Any:
     indices = ir.VectorType(cgutils.int32_t, len(picks))(list(picks))
     return builder.shuffle_vector(first, second or first, indices)
 
@@ -235,7 +235,11 @@ def _put_word(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     actions = context.make_array(signature.args[0])(context, builder, values[0])
     start, word = (context.cast(builder, values[i], signature.args[i], types.int64) for i in (1, 2))
     kind = ir.VectorType(cgutils.int8_t, LANES)
-    flags = builder.zext(builder.bitcast(word, ir.VectorType(cgutils.bool_t, LANES)), kind)
+    # Without AVX-512, LLVM would widen a vector of bits one by one.
+    octets = builder.bitcast(word, ir.VectorType(cgutils.int8_t, 8))
+    spread = _lanes(builder, octets, [lane // 8 for lane in range(LANES)])
+    own = builder.and_(spread, kind([1 << lane % 8 for lane in range(LANES)]))
+    flags = builder.zext(builder.icmp_unsigned("!=", own, kind(None)), kind)
     builder.store(flags, builder.bitcast(builder.gep(actions.data, [start]), kind.as_pointer()), 1)
     return _short_loop(context, builder)
 
