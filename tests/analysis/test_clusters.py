@@ -12,6 +12,8 @@ from minority_agents import CoinFlip, mixed_population
 from minority_env import analysis
 from minority_env.analysis.synchrony import _points
 
+pytestmark = pytest.mark.slow  # scikit-learn takes a while to load
+
 action_arrays = arrays(
     np.int8, st.tuples(st.integers(1, 12), st.integers(1, 9)), elements=st.integers(0, 1)
 )
@@ -45,7 +47,6 @@ def test_synchronization_stays_exact_past_the_reach_of_float32():
     assert analysis.synchronization(actions)[0, 1] == (len(actions) - 1) / len(actions)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("sizes", [(40, 25, 10), (5, 6, 60), (300, 280, 90)])
 def test_planted_clusters_are_found_in_their_order(sizes):
     actions, labels = planted(sizes, rounds=200)

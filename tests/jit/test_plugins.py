@@ -16,8 +16,9 @@ from learners import CompiledLeaner, Leaner, Plays, leaners, scripted
 from minority_agents import Classical, QLearning
 from minority_env.testing import PolicyError, check_policy
 
+pytestmark = pytest.mark.slow  # each compiles a class
 
-@pytest.mark.slow
+
 def test_compiled_and_python_cohorts_play_alike_beside_bundled_ones():
     compiled, python = (
         mg.Simulation([Classical(9), leaners(70, cohort), QLearning(12)], seed=0).record(300)
@@ -72,7 +73,6 @@ def notebook():
     return cells
 
 
-@pytest.mark.slow
 def test_editing_any_cell_of_a_notebook_never_runs_old_code():
     cells = notebook()
 
@@ -101,7 +101,6 @@ def test_a_game_in_progress_follows_an_edit_even_after_check_policy():
     assert env.statistics().mean_attendance == 3
 
 
-@pytest.mark.slow
 def test_edits_are_followed_through_modules_closures_and_numba_s_own_functions():
     package, package.rules = ModuleType("package"), ModuleType("package.rules")
     package.rules.mg = mg
@@ -144,7 +143,6 @@ def test_a_notebook_s_learner_survives_pickling():
     assert pickle.loads(cloudpickle.dumps(sim)).run(5).mean_attendance == 0
 
 
-@pytest.mark.slow
 def test_a_subclass_of_a_bundled_cohort_runs_its_own_code():
     original = type(mg.Simulation(QLearning(3)).cohorts[0])
 
@@ -158,7 +156,6 @@ def test_a_subclass_of_a_bundled_cohort_runs_its_own_code():
     assert np.abs(sim.cohorts[0].q_values).max() <= 0.005
 
 
-@pytest.mark.slow
 def test_code_that_cannot_compile_is_reported_with_its_line():
     @mg.compiled
     class Misspelt(Leaner):
@@ -199,7 +196,6 @@ class ForgetsTheGenerator(Leaner):
         return self.lean[state] > 0.5
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cohort", "message"),
     [
@@ -233,7 +229,6 @@ class CompiledReturns(Returns):
     pass
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("cohort", [Returns, CompiledReturns])
 @pytest.mark.parametrize(
     "actions", [[0, 1, -1], [0, 256, 1], [0.7, 0, 1], [np.nan, 0, 1], [0, 1], [[0, 1, 0]]], ids=str
@@ -309,7 +304,6 @@ class HoldsAGenerator:
         pass
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("policy", "complaint"),
     [
