@@ -22,7 +22,7 @@ from minority_env.sweeps import SweepError
 SCALES = {
     "tiny": "a moment, for tests",
     "quick": "short runs, at most a minute a script",
-    "standard": "full-length runs, at most about 15 minutes a script",
+    "standard": "full-length runs, from minutes to two hours a script",
     "paper": "the paper's ensembles",
 }
 
