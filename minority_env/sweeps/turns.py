@@ -45,25 +45,28 @@ class Turns:
         self._states = _global_states()
 
     def take(self, play: Callable[[], T]) -> T:
-        if not self.needed:
+        if self.needed:
             with self._lock:
-                while self._waiting:
-                    self._idle.wait()
-                crowded, moves = self._running > 0, self._moves
-                self._running += 1
-                self._begun = begun = self._begun + 1
-            try:
-                outcome = play()
-            finally:
-                with self._lock:
-                    self._running -= 1
-                    crowded |= self._begun != begun
-                    disturbed = crowded and self._count_moves() != moves
-                    if self._waiting:
-                        self._idle.notify_all()
-            if not disturbed:
-                return outcome
-        return self._alone(play)
+                self._waiting += 1
+            return self._alone(play)
+        with self._lock:
+            while self._waiting:
+                self._idle.wait()
+            crowded, moves = self._running > 0, self._moves
+            self._running += 1
+            self._begun = begun = self._begun + 1
+        played = False
+        try:
+            outcome, played = play(), True
+        finally:
+            with self._lock:
+                self._running -= 1
+                crowded |= self._begun != begun
+                disturbed = played and crowded and self._count_moves() != moves
+                self._waiting += disturbed  # at once, so that no new run slips in before it
+                if self._waiting:
+                    self._idle.notify_all()
+        return self._alone(play) if disturbed else outcome
 
     def _count_moves(self) -> int:
         if (states := _global_states()) != self._states:
@@ -71,8 +74,8 @@ class Turns:
         return self._moves
 
     def _alone(self, play: Callable[[], T]) -> T:
+        """Play a run that is already counted as waiting."""
         with self._lock:
-            self._waiting += 1
             self._idle.wait_for(lambda: not self._running)
         try:
             with self._turn:
