@@ -144,28 +144,27 @@ class Simulation:
         ):
             trace, play = match.kind.recorder(match.address, rounds, seats, paid_seats)
         with match.exclusively(), _progress_bar(rounds, progress) as bar:
-            self._play(rounds, play, bar)
+            _play(self.match, rounds, play, bar)
         return trace
 
     def _measure(self, rounds: int, bar: Any) -> Statistics:
         self.match.clear_statistics()
-        self._play(rounds, lambda start, stop: self.match.run(stop - start), bar)
+        _play(self.match, rounds, lambda start, stop: self.match.run(stop - start), bar)
         return self.match.statistics()
-
-    def _play(self, rounds: int, burst: Callable[[int, int], None], bar: Any) -> None:
-        for start, stop in interrupts.bursts(rounds, interrupts.first_burst(self.match)):
-            with interrupts.whole_rounds(self.match):
-                burst(start, stop)
-            if bar is not None:
-                bar.update(stop - start)
 
 
 def settle(match: Match, stand_in: Policy, rounds: int) -> None:
     """Play `rounds` rounds of a match with `stand_in` in its controlled seats."""
     with match.exclusively(), match.standing_in(stand_in):
-        for start, stop in interrupts.bursts(rounds, interrupts.first_burst(match)):
-            with interrupts.whole_rounds(match):
-                match.run(stop - start)
+        _play(match, rounds, lambda start, stop: match.run(stop - start), None)
+
+
+def _play(match: Match, rounds: int, burst: Callable[[int, int], None], bar: Any) -> None:
+    for start, stop in interrupts.bursts(rounds, interrupts.first_burst(match)):
+        with interrupts.whole_rounds(match):
+            burst(start, stop)
+        if bar is not None:
+            bar.update(stop - start)
 
 
 def _progress_bar(rounds: int, wanted: bool) -> AbstractContextManager[Any]:
