@@ -259,6 +259,7 @@ class ClassicalCohort(NamedTuple):
         points, impact, strategies = self.ledger.points, self.impact, self.strategy_count
         best = impact.standing(points, 0, block)
         for strategy in range(1, strategies):
+            lanes.short_loop()
             best = lanes.maximum(best, impact.standing(points, strategy, block))
         actions = self.words[state, 0, block]
         total = self.choice.weight(block, impact.standing(points, 0, block), best)

@@ -170,7 +170,7 @@ class QCohort(NamedTuple):
         self.exploration.prepare(rng)
         for block in range(len(self.choices)):
             greedy = self.prefers_one[state, block]
-            if self.indifferent[state, block]:
+            if lanes.seldom(self.indifferent[state, block]):
                 greedy ^= self.indifferent[state, block] & lanes.random_word(rng)
             regret = self.worse[state, block] - self.better[state, block]
             self.choices[block] = greedy ^ self.exploration.deviators(block, regret, rng)
@@ -181,7 +181,7 @@ class QCohort(NamedTuple):
         better, worse = lanes.strips(self.better), lanes.strips(self.worse)
         prefers_one, indifferent = lanes.strips(self.prefers_one), lanes.strips(self.indifferent)
         played = lanes.strips(lanes.words_of(actions, self.choices))
-        for strip in range(-(-self.n // lanes.STRIP)):
+        for strip in range((self.n + lanes.STRIP - 1) // lanes.STRIP):
             here = outcome.state, strip
             alpha = lanes.at(lanes.strips(self.alpha), strip)
             gamma = lanes.at(lanes.strips(self.gamma), strip)

@@ -10,8 +10,9 @@ import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
-from numba.np.arrayobj import populate_array
 from numpy.typing import NDArray
+
+from minority_env._jit.shortcuts import item_size, make_array
 
 LANES = 64
 STRIP = 8
@@ -127,17 +128,10 @@ def _cut(pieces: int, context: Any, builder: Any, signature: Any, values: Any) -
         return values[0]
     whole = context.make_array(signature.args[0])(context, builder, values[0])
     *outer, blocks = cgutils.unpack_tuple(builder, whole.shape)
-    size = blocks.type(context.get_abi_sizeof(context.get_data_type(kind.dtype)))
-    cut = context.make_array(kind)(context, builder)
-    populate_array(
-        cut,
-        data=builder.bitcast(whole.data, cut.data.type),
-        shape=[*outer, builder.mul(blocks, blocks.type(pieces))],
-        strides=[*cgutils.unpack_tuple(builder, whole.strides)[:-1], size],
-        itemsize=size,
-        meminfo=None,
-    )
-    return cut._getvalue()
+    shape = *outer, builder.mul(blocks, blocks.type(pieces))
+    strides = *cgutils.unpack_tuple(builder, whole.strides)[:-1], item_size(context, kind)
+    data = builder.ptrtoint(whole.data, cgutils.intp_t)
+    return make_array(context, builder, kind, data, shape, strides)
 
 
 primitive(strips, _strips_type, functools.partial(_cut, LANES // STRIP), types.Type)

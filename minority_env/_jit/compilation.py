@@ -18,7 +18,7 @@ from numba.core.typing import templates
 
 from minority_env._jit import cache as disk
 from minority_env._jit.cache import is_bundled
-from minority_env._jit.pipelines import INLINED, WithLines
+from minority_env._jit.pipelines import INLINED, Entry, WithLines
 from minority_env._jit.records import Record
 from minority_env._jit.signals import ctrl_c_deferred
 
@@ -163,14 +163,23 @@ def _without_collecting() -> Iterator[None]:
             gc.enable()
 
 
-def build(function: Callable[..., Any], signature: Any, key: str | None, **constants: Any) -> Any:
-    """Compile `function`, which captures no variables, with `constants` for globals.
+def build(
+    function: Callable[..., Any],
+    signature: Any,
+    key: str | None,
+    padding: int | None = None,
+    **constants: Any,
+) -> Any:
+    """Compile the bundled `function`, which captures no variables, with `constants` for globals.
 
-    Given a `key`, it uses the disk cache.
+    Given a `key`, it uses the disk cache. Given a `padding`, its code starts so many bytes into a
+    page of memory, and can be called only by its address.
     """
     require_compiler()
     twin = copy_function(function, **constants)
-    dispatcher = numba.njit(twin, nogil=True, no_cfunc_wrapper=True)
+    vars(twin)["padding"] = padding or 0
+    wrappers = {"no_cfunc_wrapper": True, "no_cpython_wrapper": padding is not None}
+    dispatcher = numba.njit(twin, nogil=True, pipeline_class=Entry, **wrappers)
     if key is not None:
         twin.__qualname__ += "_" + disk.version(key)  # which also keeps the symbols apart
         dispatcher._cache = disk.DiskCache(twin)

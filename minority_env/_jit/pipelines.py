@@ -1,8 +1,11 @@
 """Changes to the way that numba compiles one function."""
 
-from typing import Any
+import operator
+from collections.abc import Callable, Iterator
+from typing import Any, ClassVar
 
 from llvmlite import binding
+from numba import types
 from numba.core import (
     callconv,
     codegen,
@@ -12,7 +15,20 @@ from numba.core import (
     ir,
     lowering,
     typed_passes,
+    untyped_passes,
 )
+
+from minority_env._jit import shortcuts
+
+_registered: Callable[[type], Any] = compiler_machinery.register_pass(
+    mutates_CFG=True, analysis_only=False
+)
+
+
+def _instructions(state: Any) -> Iterator[Any]:
+    """The statements of the function that is being compiled, each assignment by its value."""
+    for block in state.func_ir.blocks.values():
+        yield from (step.value if isinstance(step, ir.Assign) else step for step in block.body)
 
 
 class _ConventionWithLines(callconv.CPUCallConv):  # type: ignore[misc]
@@ -36,6 +52,7 @@ class _LowerWithLines(lowering.Lower):  # type: ignore[misc]
         self.context.lower = self
 
 
+@_registered
 class _LoweringWithLines(typed_passes.NativeLowering):  # type: ignore[misc]
     _name = "minority_env_lowering_with_lines"
     lowering_class = _LowerWithLines
@@ -58,12 +75,13 @@ class _Unfinished(codegen.JITCodeLibrary):  # type: ignore[misc]
         self._finalized = True
 
 
+@_registered
 class _LoweringForCallers(typed_passes.NativeLowering):  # type: ignore[misc]
     _name = "minority_env_lowering_for_callers"
+    lowering_class = shortcuts.Lower
 
     def run_pass(self, state: Any) -> bool:
-        steps = (step for block in state.func_ir.blocks.values() for step in block.body)
-        if any(isinstance(step, ir.DynamicRaise | ir.Print) for step in steps):
+        if any(isinstance(step, ir.DynamicRaise | ir.Print) for step in _instructions(state)):
             return bool(super().run_pass(state))  # these need the function's Python environment
         state.library = _Unfinished(state.targetctx.codegen(), state.func_id.func_qualname)
         state.flags.no_compile = True
@@ -73,19 +91,87 @@ class _LoweringForCallers(typed_passes.NativeLowering):  # type: ignore[misc]
         return True
 
 
-for _step in _LoweringWithLines, _LoweringForCallers:
-    compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)(_step)
+class _LowerEntry(shortcuts.Lower):
+    def pre_lower(self) -> None:
+        super().pre_lower()
+        padding = f"prefix [{self.func_ir.func_id.func.padding} x i8] zeroinitializer"
+        set.add(self.function.attributes, padding)  # llvmlite has no word for it
+
+
+@_registered
+class _LoweringEntry(typed_passes.NativeLowering):  # type: ignore[misc]
+    _name = "minority_env_lowering_entry"
+    lowering_class = _LowerEntry
+
+
+@_registered
+class _Inference(typed_passes.NopythonTypeInference):  # type: ignore[misc]
+    _name = "minority_env_inference"
+
+    def run_pass(self, state: Any) -> bool:
+        context, state.typingctx = state.typingctx, shortcuts.Typing(state.typingctx)
+        try:
+            return bool(super().run_pass(state))
+        finally:
+            state.typingctx = context
+
+
+def _only_if(needed: Callable[[Any, Any], bool], step: Any) -> Any:
+    """numba's pass `step`, which is slow to find nothing to do, if an instruction has `needed`."""
+
+    def run_pass(self: Any, state: Any) -> bool:
+        wanted = any(needed(part, state) for part in _instructions(state))
+        return wanted and bool(step.run_pass(self, state))
+
+    members = {"_name": f"minority_env_{step.name()}", "run_pass": run_pass}
+    return _registered(type(step.__name__, (step,), members))
+
+
+def _makes_function(part: Any, state: Any) -> bool:
+    return getattr(part, "op", None) == "make_function"
+
+
+def _needs_constants(part: Any, state: Any) -> bool:
+    slices = isinstance(part, ir.Global) and part.value is slice
+    power = getattr(part, "op", None) == "binop" and part.fn is operator.pow
+    return slices or power or isinstance(part, ir.Raise)
+
+
+def _combines_arrays(part: Any, state: Any) -> bool:
+    binary = getattr(part, "op", None) == "binop"
+    return binary and isinstance(state.calltypes[part].return_type, types.Array)
+
+
+_FOR_BUNDLED_CODE = {
+    "NopythonTypeInference": _Inference,
+    "NopythonRewrites": _only_if(_combines_arrays, typed_passes.NopythonRewrites),
+    "GenericRewrites": _only_if(_needs_constants, untyped_passes.GenericRewrites),
+    "InlineClosureLikes": _only_if(_makes_function, untyped_passes.InlineClosureLikes),
+    # It has no closures, `with`, literal loops, or branches that cannot be typed.
+    "MakeFunctionToJitFunction": None,
+    "WithLifting": None,
+    "InlineInlinables": None,
+    "InlineOverloads": None,
+    "FindLiterallyCalls": None,
+    "LiteralUnroll": None,
+    "LiteralPropagationSubPipelinePass": None,
+    "RewriteSemanticConstants": None,
+    "DeadBranchPrune": None,
+    # These only report.
+    "NoPythonSupportedFeatureValidation": None,
+    "AnnotateTypes": None,
+    "DumpParforDiagnostics": None,
+}
 
 
 class _Compiler(compiler.Compiler):  # type: ignore[misc]
-    lowering: type
+    changes: ClassVar[dict[str, Any]]
+    """What to run in place of numba's passes of these names."""
 
     def define_pipelines(self) -> Any:
         (pipeline,) = super().define_pipelines()
-        pipeline.passes = [
-            (self.lowering if step is typed_passes.NativeLowering else step, purpose)
-            for step, purpose in pipeline.passes
-        ]
+        steps = ((self.changes.get(step.__name__, step), why) for step, why in pipeline.passes)
+        pipeline.passes = [(step, why) for step, why in steps if step]
         pipeline.finalize()
         return [pipeline]
 
@@ -93,11 +179,17 @@ class _Compiler(compiler.Compiler):  # type: ignore[misc]
 class WithLines(_Compiler):
     """An index out of range, or a division by zero, gets a traceback that shows its line."""
 
-    lowering = _LoweringWithLines
+    changes: ClassVar = {"NativeLowering": _LoweringWithLines}
 
 
 class _ForCallers(_Compiler):
-    lowering = _LoweringForCallers
+    changes = _FOR_BUNDLED_CODE | {"NativeLowering": _LoweringForCallers}
+
+
+class Entry(_Compiler):
+    """For a bundled function whose machine code is to follow so many bytes of its `padding`."""
+
+    changes = _FOR_BUNDLED_CODE | {"NativeLowering": _LoweringEntry}
 
 
 INLINED = {"forceinline": True, "no_cfunc_wrapper": True, "pipeline_class": _ForCallers}

@@ -5,9 +5,9 @@ from typing import Any
 
 from numba import extending, types
 from numba.core import cgutils
-from numba.np.arrayobj import populate_array
 
 from minority_env._jit import generators
+from minority_env._jit.shortcuts import make_array
 
 
 class Record(types.Type):  # type: ignore[misc]
@@ -73,16 +73,8 @@ def read(context: Any, builder: Any, kind: Any, start: Any) -> Any:
         return context.make_tuple(builder, kind, items)
     words = (_word(builder, start, at) for at in range(_word_count(kind)))
     if isinstance(kind, types.Array):
-        array = context.make_array(kind)(context, builder)
-        populate_array(
-            array,
-            data=builder.inttoptr(next(words), array.data.type),
-            shape=[next(words) for _ in range(kind.ndim)],
-            strides=[next(words) for _ in range(kind.ndim)],
-            itemsize=context.get_abi_sizeof(context.get_data_type(kind.dtype)),
-            meminfo=None,
-        )
-        return array._getvalue()
+        data, *sizes = words
+        return make_array(context, builder, kind, data, sizes[: kind.ndim], sizes[kind.ndim :])
     if isinstance(kind, types.NumPyRandomGeneratorType):
         return generators.rebuild(context, builder, kind, words)
     if isinstance(kind, types.IntegerLiteral):

@@ -11,15 +11,14 @@ from numpy.typing import NDArray
 
 from minority_env import lanes
 from minority_env._jit.compilation import compiled
-from minority_env._jit.native import call
+from minority_env._jit.native import call_each
 
 STATE, NEXT_STATE, WINNER, ATTENDANCE, CAPACITY, NEXT_CAPACITY, PLAYED, DECIDED, COUNTS = range(9)
 """Columns of a round's row. `DECIDED` counts the rounds that cohorts have begun to learn from."""
 
-ACT, AFTER_ROUND, LEARN, SIZE, START, PACKED, PAYOFF = 0, 2, 4, 6, 7, 8, 9
-"""Columns of `Board.cohorts`. The first three are each a function's address, or 0, and a handle."""
+SIZE, START, PACKED, PAYOFF, COHORT_COLUMNS = range(5)
+"""Columns of `Board.cohorts`, and their number."""
 
-COHORT_COLUMNS = 10
 NOW, PAID, RING = range(3)
 """Rows of `Board.rounds`. Without a delay there is only the first."""
 
@@ -41,45 +40,52 @@ class Board(NamedTuple):
     paid: Row
     """The round whose actions that one pays. It is `now` itself without a delay."""
     cohorts: NDArray[np.int64]
+    acting: Row
+    """The cohorts' functions, as `call_each` takes them."""
+    watching: Row
+    """Those that follow a round which pays nothing."""
+    learning: Row
+    """Those that follow any other."""
     referee: Any
     """What the kind of game needs to decide and count a round."""
 
 
+def example_board(referee: Any) -> Board:
+    """One that has the numba type of all with such a referee."""
+    row, rng = np.zeros(1, np.int64), np.random.Generator(np.random.SFC64(0))
+    return Board(2, False, row, 0, rng, row[None], row, row, row[None], row, row, row, referee)
+
+
 @compiled
 def scheduled(values: NDArray[np.int64], round: int) -> Any:
-    return values[0] if len(values) == 1 else values[round % len(values)]
+    return values[round % len(values)] if lanes.seldom(len(values) > 1) else values[0]
 
 
 @compiled
 def collect_actions(board: Board) -> None:
     """Begin a round: every cohort acts, and writes its actions and attendance into `now`."""
-    cohorts = board.cohorts
     state = board.now[STATE] = board.now[NEXT_STATE]
-    for cohort in range(len(cohorts)):
-        if cohorts[cohort, ACT]:
-            call(cohorts[cohort, ACT], (cohorts[cohort, ACT + 1], state))
+    call_each(board.acting, state)
 
 
 @compiled
 def finish_round(board: Board, winner: int, real_history: int) -> None:
     """Move the state on (Eq. 3), show every cohort the round, and let it learn from its pay."""
-    now, cohorts = board.now, board.cohorts
-    played = now[PLAYED]
-    if board.random_history:
+    now, played = board.now, board.now[PLAYED]
+    if lanes.seldom(board.random_history):
         real_history = lanes.random_word(board.rng) % board.states
-    elif len(board.signal):
+    elif lanes.seldom(len(board.signal)):
         real_history = scheduled(board.signal, played + 1)
     now[WINNER], now[NEXT_STATE], now[DECIDED] = winner, real_history, played + 1
-    if board.delay:
+    calls = board.learning
+    if lanes.seldom(board.delay):
         waiting = board.rounds[RING + played % board.delay]
         for column in range(len(now)):
             lanes.short_loop()
             board.paid[column], waiting[column] = waiting[column], now[column]
-    for cohort in range(len(cohorts)):
-        if cohorts[cohort, AFTER_ROUND]:
-            call(cohorts[cohort, AFTER_ROUND], (cohorts[cohort, AFTER_ROUND + 1], winner))
-        if cohorts[cohort, LEARN] and played >= board.delay:
-            call(cohorts[cohort, LEARN], (cohorts[cohort, LEARN + 1], winner))
+        if played < board.delay:
+            calls = board.watching
+    call_each(calls, now[ATTENDANCE])
     now[PLAYED] = played + 1
 
 

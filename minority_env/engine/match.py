@@ -14,7 +14,7 @@ from minority_env._jit.native import Handle, writable
 from minority_env.engine import board
 from minority_env.engine.board import Board, Row
 from minority_env.engine.resources import Resources
-from minority_env.engine.seating import Callbacks, Player, Seats, seat
+from minority_env.engine.seating import Callbacks, Player, Seats, list_calls, seat
 from minority_env.engine.streams import rewind, stream
 from minority_env.engine.trace import Trace
 from minority_env.engine.two_sided import TwoSided
@@ -26,7 +26,7 @@ from minority_env.game.statistics import Statistics
 
 Seed: TypeAlias = int | np.random.SeedSequence | None
 
-_REMADE = "address", "_board", "_keeper", "_callbacks", "_lock"  # by `_connect`, in a copy
+_REMADE = "address", "_board", "_keeper", "_callbacks", "_calls", "_lock"  # by `_connect`
 
 
 class Kind(Protocol):
@@ -147,7 +147,7 @@ class Match:
             seated = [
                 each for each, policy in zip(cohorts, match.policies, strict=True) if policy.n
             ]
-            if not all(map(Callbacks.take_over, match._callbacks, seated)):
+            if not all(map(Callbacks.take_over, match._callbacks.values(), seated)):
                 match._seat_cohorts()
             match.restart()
 
@@ -170,25 +170,25 @@ class Match:
         game, rounds = self.game, self._rounds
         now, paid = rounds[board.NOW], rounds[board.PAID if game.delay else board.NOW]
         cohorts = np.zeros((len(self._places), board.COHORT_COLUMNS), np.int64)
-        cohorts[:, board.SIZE : board.PACKED + 1] = self._places
+        cohorts[:, : board.PAYOFF] = self._places
         referee, keeper = self.kind.referee(now, paid, cohorts)
         signal = np.array(game.history if isinstance(game.history, Schedule) else (), np.int64)
         history = game.states, game.history == "random", signal
-        self._board = Board(*history, game.delay, self.rng, rounds, now, paid, cohorts, referee)
+        self._calls = np.zeros((3, 4 * len(cohorts) + 1), np.int64)
+        rows = rounds, now, paid, cohorts, self._calls[0], self._calls[1], self._calls[2]
+        self._board = Board(*history, game.delay, self.rng, *rows, referee)
         self._seat_cohorts()
         handle = Handle(self._board)
         self.address, self._keeper, self._lock = handle.address, (handle, keeper), threading.Lock()
 
     def _seat_cohorts(self) -> None:
         players = zip(self.policies, self.cohorts, self._streams, strict=True)
-        callbacks = {
+        self._callbacks = {
             index: self._callbacks_of(index, *player)
             for index, player in enumerate(players, bool(self.controlled))
             if player[0].n
         }
-        for index, each in callbacks.items():
-            self._board.cohorts[index, : board.SIZE] = each.addresses
-        self._callbacks = list(callbacks.values())
+        list_calls(self._callbacks, self._calls)
 
     def _callbacks_of(
         self, index: int, policy: Policy, cohort: Any, rng: np.random.Generator
@@ -200,11 +200,11 @@ class Match:
 
     def follow_edits(self) -> bool:
         """Recompile a user's cohort if what it reads has changed, and tell whether any had."""
-        if not any(callbacks.editable for callbacks in self._callbacks):
+        if not any(callbacks.editable for callbacks in self._callbacks.values()):
             return False
-        before = [callbacks.addresses[::2] for callbacks in self._callbacks]
+        before = self._calls[:, ::2].copy()
         self._seat_cohorts()
-        return before != [callbacks.addresses[::2] for callbacks in self._callbacks]
+        return not np.array_equal(before, self._calls[:, ::2])
 
     @contextmanager
     def standing_in(self, policy: Policy) -> Iterator[None]:
@@ -214,12 +214,11 @@ class Match:
         """
         rng = stream(self.seed, len(self._places))
         callbacks = self._callbacks_of(0, policy, _spawn(policy, self.game, rng), rng)
-        seated = self._board.cohorts[0, : board.SIZE].copy()
-        self._board.cohorts[0, : board.SIZE] = callbacks.addresses
+        list_calls(self._callbacks | {0: callbacks}, self._calls)
         try:
             yield
         finally:
-            self._board.cohorts[0, : board.SIZE] = seated
+            list_calls(self._callbacks, self._calls)
 
     def __getstate__(self) -> dict[str, Any]:
         if self._lock.locked():

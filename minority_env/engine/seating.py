@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from minority_env import lanes
 from minority_env._jit import diagnostics
@@ -15,7 +16,7 @@ from minority_env._jit.compilation import kernel
 from minority_env._jit.native import Handle, address_of, borrow, call_python
 from minority_env._jit.overloads import compiles_as
 from minority_env._jit.specializing import is_editable, specialize
-from minority_env.engine.board import Row
+from minority_env.engine.board import ATTENDANCE, Row
 from minority_env.game.cohorts import Cohort, after_round, compiles, learn
 from minority_env.game.rules import MAX_STATES
 
@@ -73,8 +74,11 @@ class Player(NamedTuple):
 
 
 class Callbacks(NamedTuple):
-    addresses: tuple[int, ...]
-    """For `act`, `after_round` and `learn`: a function, or 0, and its first argument."""
+    """Each method as a function's address and its first argument, or empty if there is none."""
+
+    act: tuple[int, ...]
+    learn: tuple[int, ...]
+    after_round: tuple[int, ...]
     keeper: object
     """Keeps alive what those point at."""
     editable: bool = False
@@ -85,13 +89,25 @@ class Callbacks(NamedTuple):
         return isinstance(self.keeper, Handle) and self.keeper.replace_first(cohort)
 
 
+def list_calls(cohorts: dict[int, Callbacks], rows: NDArray[np.int64]) -> None:
+    """Fill a board's rows `acting`, `watching` and `learning`, in the order of the cohorts."""
+    lists: list[list[int]] = [[], [], []]
+    acting, watching, learning = lists
+    for _, cohort in sorted(cohorts.items()):
+        acting += cohort.act
+        watching += cohort.after_round
+        learning += cohort.after_round + cohort.learn
+    for row, calls in zip(rows, lists, strict=True):
+        row[: len(calls) + 1] = *calls, 0
+
+
 def seat(name: str, player: Player) -> Callbacks:
     watches = hasattr(player.cohort, "after_round")
     if not compiles(player.cohort):
         visitor = _PythonPlayer(name, *player, {})
-        methods = visitor.act, visitor.after_round, visitor.learn
-        act, watch, teach = ((python_address(), id(method)) for method in methods)
-        return Callbacks((*act, *(watch if watches else (0, 0)), *teach), methods)
+        methods = visitor.act, visitor.learn, visitor.after_round
+        act, teach, watch = ((python_address(), id(method)) for method in methods)
+        return Callbacks(act, teach, watch if watches else (), methods)
     try:
         handle = Handle(player)
     except TypeError as error:
@@ -99,10 +115,9 @@ def seat(name: str, player: Player) -> Callbacks:
         raise diagnostics.refusal(name, str(error), fix) from None
     entries = _act, _learn, _after_round
     found = specialize(name, handle.layout, tuple((f, SIGNATURE) for f in entries[: 2 + watches]))
-    at, watch_address = handle.address, found[2] if watches else 0
-    return Callbacks(
-        (found[0], at, watch_address, at, found[1], at), handle, is_editable(handle.layout)
-    )
+    calls = [(function, handle.address) for function in found]
+    watching = calls[2] if watches else ()
+    return Callbacks(calls[0], calls[1], watching, handle, is_editable(handle.layout))
 
 
 TYPE: Any = None  # `specialize` sets these two for each kind of cohort
@@ -123,8 +138,9 @@ def _after_round(handle: int, _: int) -> int:
     return 0
 
 
-def _learn(handle: int, _: int) -> int:
+def _learn(handle: int, attendance: int) -> int:
     player = borrow(handle, TYPE)
+    player.now[ATTENDANCE] = attendance  # as it was, but now LLVM need not wait to load it
     outcome = player.seats.outcome(player.now, player.paid, True)
     learn(player.cohort, outcome, player.seats.paid, player.rng)
     return 0

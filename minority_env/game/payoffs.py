@@ -83,8 +83,8 @@ class Payoff(NamedTuple):
     def rewards(self, attendance: int, capacity: int) -> tuple[float, float]:
         """For side 0 and side 1."""
         if self.kind == CUSTOM:
-            row = min(capacity - self.lowest_capacity, len(self.table) - 1)
-            column = min(max(attendance, 0), self.table.shape[1] - 1)
+            row = np.minimum(capacity - self.lowest_capacity, len(self.table) - 1)
+            column = np.minimum(np.maximum(attendance, 0), self.table.shape[1] - 1)
             return float(self.table[row, column, 0]), float(self.table[row, column, 1])
         reward = float(self.points(attendance, capacity))
         if self.kind != SIGN:
@@ -94,9 +94,9 @@ class Payoff(NamedTuple):
     def winner(self, attendance: int, capacity: int) -> int:
         """The side that is paid more, or else side 1 if it is within its capacity (Eq. 1)."""
         if self.kind != CUSTOM:
-            return int((attendance <= capacity) != (self.kind == MAJORITY))
+            return 1 if (attendance <= capacity) != (self.kind == MAJORITY) else 0
         zero, one = self.rewards(attendance, capacity)
-        return int(one > zero or (one == zero and attendance <= capacity))
+        return 1 if one > zero or (one == zero and attendance <= capacity) else 0
 
     def outcome(
         self, state: int, next_state: int, winner: int, attendance: int, capacity: int, coming: int

@@ -17,7 +17,7 @@ from minority_env._jit.native import Constant
 from minority_env._jit.overloads import compiles_as
 from minority_env._jit.pipelines import INLINED
 from minority_env.lanes.chances import bernoulli, boltzmann, uniform
-from minority_env.lanes.draws import coins, random_word, random_words
+from minority_env.lanes.draws import coins, exponential, random_word, random_words
 from minority_env.lanes.exponentials import decay, logistic
 from minority_env.lanes.vectors import (
     bits,
@@ -26,6 +26,7 @@ from minority_env.lanes.vectors import (
     maximum,
     minimum,
     pack,
+    seldom,
     short_loop,
     unpack,
     where,
@@ -51,6 +52,7 @@ __all__ = [
     "coins",
     "count",
     "decay",
+    "exponential",
     "flat",
     "from_blocks",
     "like",
@@ -60,6 +62,7 @@ __all__ = [
     "pack",
     "random_word",
     "random_words",
+    "seldom",
     "setting",
     "short_loop",
     "strips",

@@ -4,12 +4,15 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
+from numba.np.random import distributions
 from numpy.typing import NDArray
 
 from minority_env._jit import generators
 from minority_env._jit.blocks import LANES, Block, BlockType, Word, primitive
+from minority_env._jit.compilation import compiled, copy_function
+from minority_env._jit.pipelines import INLINED
 
 _GENERATOR = types.NumPyRandomGeneratorType
 
@@ -47,6 +50,31 @@ def _coins(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 
 primitive(coins, lambda *_: types.int64, _coins, types.Integer, _GENERATOR)
+
+
+def exponential(rng: np.random.Generator) -> float:
+    """`rng.standard_exponential()`, which takes several times as long to compile."""
+    return rng.standard_exponential()
+
+
+def _exponential(rng: Any) -> Any:
+    if rng != generators.SFC64:
+        return lambda rng: rng.standard_exponential()
+    parts = {"next_uint64": _unsigned, "next_double": _fraction, "np_log1p": np.log1p}
+    return copy_function(distributions.random_standard_exponential, **parts)
+
+
+@compiled
+def _unsigned(rng: np.random.Generator) -> np.uint64:
+    return np.uint64(random_word(rng))
+
+
+@compiled
+def _fraction(rng: np.random.Generator) -> float:
+    return (_unsigned(rng) >> np.uint64(11)) * 2.0**-53
+
+
+extending.overload(exponential, strict=False, jit_options=INLINED)(_exponential)
 
 
 def random_bytes(model: Block, rng: np.random.Generator) -> Block:

@@ -91,13 +91,13 @@ from minority_env._jit import compilation, native, specializing
 class Cohort(NamedTuple):
     def total(self):
         return {}
-def entry(address):
+def entry(address, _):
     return native.borrow(address, TYPE).total()
 layout = native.Handle(Cohort()).layout
-(address,) = specializing.specialize("", layout, ((entry, "int64(int64)"),))
+(address,) = specializing.specialize("", layout, ((entry, "int64(int64, int64)"),))
 @compilation.kernel("int64(int64)")
 def call(address):
-    return native.call(address, (0,))
+    return native.call(address, 0, 0)
 """
 PROBE = """
 import minority_env.engine.probe, minority_env.envs.probe, minority_env.analysis.probe

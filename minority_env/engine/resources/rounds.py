@@ -9,7 +9,6 @@ from minority_env._jit.compilation import compiled
 from minority_env._jit.native import Handle, borrow, call, numba_type
 from minority_env.engine.board import (
     ATTENDANCE,
-    COHORT_COLUMNS,
     COUNTS,
     NEXT_STATE,
     PAYOFF,
@@ -19,6 +18,7 @@ from minority_env.engine.board import (
     WINNER,
     Board,
     collect_actions,
+    example_board,
     finish_round,
     has_paid,
 )
@@ -45,16 +45,9 @@ class Referee(NamedTuple):
 
 
 def _example_board() -> Board:
-    row, rng, table = (
-        np.zeros(1, np.int64),
-        np.random.Generator(np.random.SFC64(0)),
-        np.zeros((1, 1)),
-    )
+    row, table = np.zeros(1, np.int64), np.zeros((1, 1))
     actions, tally = row.view(np.int16), empty_tally(Game(1, resources=2), 1)
-    referee = Referee(row[None], row, table, table, tally, actions, actions)
-    return Board(
-        2, False, row, 0, rng, row[None], row, row, np.zeros((1, COHORT_COLUMNS), int), referee
-    )
+    return example_board(Referee(row[None], row, table, table, tally, actions, actions))
 
 
 _BOARD = numba_type(Handle(_example_board()).layout)
@@ -73,7 +66,7 @@ def _pay(referee: Referee, index: int, players: int, draw: float) -> None:
     """Work out one payoff's winner and rewards."""
     payoff, attendance = borrow(referee.payoffs[index, RULE], _PAYOFF), referee.attendance
     if payoff.kind == CUSTOM:
-        call(referee.payoffs[index, FUNCTION], (referee.payoffs[index, HANDLE], index))
+        call(referee.payoffs[index, FUNCTION], referee.payoffs[index, HANDLE], index)
     rewards, points = referee.rewards[index], referee.points[index]
     winner = referee.payoffs[index, OWN_WINNER] = payoff.winner(attendance, rewards, draw)
     for resource in range(len(attendance)):

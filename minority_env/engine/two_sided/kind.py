@@ -131,7 +131,8 @@ class TwoSided:
         now, paid = (
             row[start : start + self.words(size, packed)] for row in (board.now, board.paid)
         )
-        common = 2, size, self.own_games[cohort].payoff_rule, board.now[COUNTS + cohort :]
+        idle = -2 << (size - 1) % lanes.LANES if size % lanes.LANES else 0
+        common = 2, size, idle, self.own_games[cohort].payoff_rule, board.now[COUNTS + cohort :]
         if packed:
             return PackedSeats(*common, lanes.Packed(now), lanes.Packed(paid))
         chosen, played, due = now.view(np.int8), now.view(np.int8)[:size], paid.view(np.int8)[:size]

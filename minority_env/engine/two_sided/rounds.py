@@ -11,7 +11,6 @@ from minority_env._jit.native import Handle, borrow, call, numba_type
 from minority_env.engine.board import (
     ATTENDANCE,
     CAPACITY,
-    COHORT_COLUMNS,
     COUNTS,
     NEXT_CAPACITY,
     NEXT_STATE,
@@ -23,6 +22,7 @@ from minority_env.engine.board import (
     WINNER,
     Board,
     collect_actions,
+    example_board,
     finish_round,
     has_paid,
     scheduled,
@@ -44,12 +44,9 @@ class Referee(NamedTuple):
 
 
 def _example_board() -> Board:
-    game, row, rng = Game(1), np.zeros(1, np.int64), np.random.Generator(np.random.SFC64(0))
+    game, row = Game(1), np.zeros(1, np.int64)
     octets = row.view(np.int8)
-    referee = Referee(game.payoff_rule, row, empty_tally(game, 1), 0, octets, octets)
-    return Board(
-        2, False, row, 0, rng, row[None], row, row, np.zeros((1, COHORT_COLUMNS), int), referee
-    )
+    return example_board(Referee(game.payoff_rule, row, empty_tally(game, 1), 0, octets, octets))
 
 
 _BOARD = numba_type(Handle(_example_board()).layout)
@@ -77,8 +74,8 @@ def play_round(board: Board, address: int) -> None:
     now[NEXT_CAPACITY] = scheduled(referee.capacities, now[PLAYED] + 1)
     winner = referee.payoff.winner(attendance, capacity)
     finish_round(board, winner, (now[STATE] << 1 | winner) & (board.states - 1))
-    if referee.tally.add(now, board.paid):
-        call(referee.sum_log, (address, address))
+    if lanes.seldom(referee.tally.add(now, board.paid)):
+        call(referee.sum_log, address, 0)
 
 
 @compiled

@@ -12,17 +12,12 @@ from minority_env.game.payoffs import Outcome, Payoff
 
 
 @compiled
-def _idle_ones(last: lanes.Word, size: int) -> int:
-    """The ones in a cohort's last word that belong to no agent."""
-    return lanes.count(last & (np.int64(-2) << ((size - 1) % lanes.LANES)))
-
-
-@compiled
 class ByteSeats(NamedTuple):
     """An int8 for each action. See `seating.Seats`."""
 
     actions: int
     size: int
+    idle: lanes.Word  # the lanes of the last block that belong to no agent
     payoff: Payoff
     attendance: NDArray[np.int64]
     chosen: NDArray[np.int8]  # whole blocks
@@ -48,7 +43,7 @@ class ByteSeats(NamedTuple):
             word = words[block]
             lanes.put_word(self.chosen, block * lanes.LANES, word)
             ones += lanes.count(word)
-        self.attendance[0] = ones - _idle_ones(word, self.size)
+        self.attendance[0] = ones - lanes.count(word & self.idle)
         return True
 
     def take_checked(self, chosen: Any) -> None:
@@ -65,6 +60,7 @@ class PackedSeats(NamedTuple):
 
     actions: int
     size: int
+    idle: lanes.Word  # the lanes of the last block that belong to no agent
     payoff: Payoff
     attendance: NDArray[np.int64]
     played: lanes.Packed
@@ -81,7 +77,7 @@ class PackedSeats(NamedTuple):
             lanes.short_loop()
             word = self.played.words[block] = words[block]
             ones += lanes.count(word)
-        self.attendance[0] = ones - _idle_ones(word, self.size)
+        self.attendance[0] = ones - lanes.count(word & self.idle)
         return True
 
     def take_checked(self, chosen: Any) -> None:

@@ -1,6 +1,6 @@
 """Exact running sums over the rounds of a two-sided game."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,12 +20,13 @@ from minority_env.game.statistics import (
     VISITS,
     WINS,
 )
-from minority_env.lanes import short_loop
+from minority_env.lanes import seldom, short_loop
 
-# Rows of the log. Each cohort's attendance follows, and under a delay each one's that was paid.
-_STATE, _WINNER, _ATTENDANCE, _CAPACITY, _COHORTS = range(5)
-_LOGGED, _SINCE_CARRY = range(2)
 _BATCH = 128
+# Where each row of the log starts. Each cohort's attendance follows, and under a delay each one's
+# that was paid.
+_STATE, _WINNER, _ATTENDANCE, _CAPACITY, _COHORTS = range(0, 5 * _BATCH, _BATCH)
+_LOGGED, _SINCE_CARRY = range(2)
 
 
 @compiled
@@ -39,60 +40,63 @@ class Tally(NamedTuple):
     by_cohort: NDArray[np.int64]  # (2, cohorts, 2 + cohorts)
     rewards: NDArray[np.float64]  # (cohorts,): in place of points, under a user's payoff
     log: NDArray[np.int32]
+    paid_rows: int
     counters: NDArray[np.int64]  # the rounds in the log, and the rounds since the last carry
     safe_rounds: int
 
     def add(self, now: Row, paid: Row) -> bool:
         """Log a round. Returns whether the log is full."""
         log, column, cohorts = self.log, self.counters[_LOGGED] % _BATCH, len(self.rewards)
-        log[_STATE, column], log[_WINNER, column] = now[board.STATE], now[board.WINNER]
-        log[_ATTENDANCE, column], log[_CAPACITY, column] = (
-            now[board.ATTENDANCE],
-            now[board.CAPACITY],
-        )
+        log[_STATE + column], log[_WINNER + column] = now[board.STATE], now[board.WINNER]
+        log[_ATTENDANCE + column] = now[board.ATTENDANCE]
+        log[_CAPACITY + column] = now[board.CAPACITY]
         for cohort in range(cohorts):
             short_loop()
-            log[_COHORTS + cohort, column] = now[board.COUNTS + cohort]
-        for cohort in range(len(log) - _COHORTS - cohorts):
-            short_loop()
-            log[_COHORTS + cohorts + cohort, column] = paid[board.COUNTS + cohort]
+            log[np.uint64(_COHORTS + cohort * _BATCH + column)] = now[board.COUNTS + cohort]
+        if seldom(self.paid_rows != _COHORTS):
+            for cohort in range(cohorts):
+                short_loop()
+                log[self.paid_rows + cohort * _BATCH + column] = paid[board.COUNTS + cohort]
         self.counters[_LOGGED] = column + 1
         return bool(column + 1 == _BATCH)
 
+    def logged(self, row: int, column: int) -> Any:
+        return np.int64(self.log[np.uint64(row + column)])
+
     def credit(self, cohort: int, size: int, payoff: Payoff, paying_rounds: int) -> None:
         """Sum a cohort's pay in the log. The game has had `paying_rounds` in which any was due."""
-        log, rounds, points = self.log, self.counters[_LOGGED], 0
-        first, ones = max(rounds - paying_rounds, 0), log[len(log) - len(self.rewards) + cohort]
-        if payoff.kind == CUSTOM:
-            for column in range(first, rounds):
-                zero, one = payoff.rewards(log[_ATTENDANCE, column], log[_CAPACITY, column])
-                self.rewards[cohort] += ones[column] * one + (size - ones[column]) * zero
-        else:
-            for column in range(first, rounds):
-                each = payoff.points(log[_ATTENDANCE, column], log[_CAPACITY, column])
-                points += (2 * ones[column] - size) * each
+        rounds, points = self.counters[_LOGGED], 0
+        for column in range(np.maximum(rounds - paying_rounds, 0), rounds):
+            attendance, capacity = self.logged(_ATTENDANCE, column), self.logged(_CAPACITY, column)
+            ones = self.logged(self.paid_rows + cohort * _BATCH, column)
+            if payoff.kind == CUSTOM:
+                zero, one = payoff.rewards(attendance, capacity)
+                self.rewards[cohort] += ones * one + (size - ones) * zero
+            else:
+                points += (2 * ones - size) * payoff.points(attendance, capacity)
         self.by_cohort[0, cohort, POINTS] += points
 
     def empty_log(self) -> None:
         """Sum all else in the log, once every cohort is credited."""
-        log, by_state, by_cohort = self.log, self.by_state, self.by_cohort
-        rounds = self.counters[_LOGGED]
+        by_state, by_cohort, rounds = self.by_state, self.by_cohort, self.counters[_LOGGED]
         for column in range(rounds):
-            state = np.uint32(log[_STATE, column])
-            excess = np.int64(log[_ATTENDANCE, column]) - log[_CAPACITY, column]
+            state = np.uint64(self.logged(_STATE, column))
+            excess = self.logged(_ATTENDANCE, column) - self.logged(_CAPACITY, column)
             by_state[0, state, VISITS] += 1
-            by_state[0, state, WINS] += log[_WINNER, column]
+            by_state[0, state, WINS] += self.logged(_WINNER, column)
             by_state[0, state, EXCESS] += excess
             by_state[0, state, SQUARED_EXCESS] += excess * excess
         for cohort in range(len(self.rewards)):
-            row, attendance = _COHORTS + cohort, 0
+            row, attendance = _COHORTS + cohort * _BATCH, 0
             for column in range(rounds):
-                attendance += log[row, column]
+                attendance += self.logged(row, column)
             by_cohort[0, cohort, ATTENDANCE] += attendance
             for other in range(cohort + 1):
                 products = 0
                 for column in range(rounds):
-                    products += np.int64(log[row, column]) * log[_COHORTS + other, column]
+                    products += self.logged(row, column) * self.logged(
+                        _COHORTS + other * _BATCH, column
+                    )
                 by_cohort[0, cohort, PRODUCTS + other] += products
         self.counters[_LOGGED] = 0
         self.counters[_SINCE_CARRY] += rounds
@@ -119,11 +123,13 @@ def _carry(sums: NDArray[np.int64]) -> None:
 
 
 def empty_tally(game: Game, cohorts: int) -> Tally:
+    paid_rows = _COHORTS + (cohorts * _BATCH if game.delay else 0)
     return Tally(
         by_state=np.zeros((2, game.states, 4), np.int64),
         by_cohort=np.zeros((2, cohorts, PRODUCTS + cohorts), np.int64),
         rewards=np.zeros(cohorts),
-        log=np.zeros((_COHORTS + cohorts * (2 if game.delay else 1), _BATCH), np.int32),
+        log=np.zeros(paid_rows + cohorts * _BATCH, np.int32),
+        paid_rows=paid_rows,
         counters=np.zeros(2, np.int64),
         safe_rounds=2**62 // (2 * game.n**2),  # no round adds more than 2 n**2 to a sum
     )
