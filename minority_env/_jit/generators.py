@@ -106,6 +106,19 @@ def _sfc64(builder: Any, places: list[Any], needed: Any) -> Any:
     return word
 
 
+def _step_sfc64(typing: Any, state: Any) -> Any:
+    """Move on the four words of a state, in a contiguous array. For use in compiled code."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = builder.ptrtoint(context.make_array(state)(context, builder, *values).data, _WORD)
+        return _sfc64(builder, _places(builder, address), cgutils.true_bit)
+
+    return types.int64(state), emit
+
+
+step_sfc64 = extending.intrinsic(_step_sfc64)
+
+
 def _sfc64_function(module: Any, result: Any) -> Any:
     function = cgutils.get_or_insert_function(
         module, ir.FunctionType(result, [_WORD]), f"minority_env_sfc64_{result}"

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minority_env._jit.compilation import compiled, kernel
+from minority_env._jit.generators import step_sfc64
 
 # NumPy keeps these, and so every seed's stream, from one version to the next.
 _POOL, _LOW = 4, 2**32 - 1
@@ -70,7 +71,4 @@ def _first_states(entropy: NDArray[np.int64], states: NDArray[np.uint64]) -> Non
             state[at] = high << 32 | low
         state[3] = 1
         for _ in range(_WARM_UP):
-            a, b, c, counter = state[0], state[1], state[2], state[3]
-            state[0], state[1] = b ^ b >> np.uint64(11), c * np.uint64(9)
-            state[2] = (c << np.uint64(24) | c >> np.uint64(40)) + a + b + counter
-            state[3] = counter + np.uint64(1)
+            step_sfc64(state)
