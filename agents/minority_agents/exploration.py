@@ -46,7 +46,7 @@ def _scatter_bits(words: NDArray[np.int64], mean_gap: float, rng: np.random.Gene
     # Gaps have no memory, so the one that overshoots can be dropped.
     while gap < len(words) * lanes.LANES - slot:
         slot += np.int64(gap)
-        gap = lanes.exponential(rng) * mean_gap  # after the next line, it would have to wait for it
+        gap = lanes.exponential(rng) * mean_gap  # drawn after the store, it would wait for that
         words[np.uint64(slot // lanes.LANES)] |= np.int64(1) << (slot % lanes.LANES)
         slot += 1
 

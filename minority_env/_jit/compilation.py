@@ -18,9 +18,10 @@ from numba.core.typing import templates
 
 from minority_env._jit import cache as disk
 from minority_env._jit.cache import is_bundled
-from minority_env._jit.pipelines import INLINED, Entry, WithLines
+from minority_env._jit.pipelines import INLINED, Entry
 from minority_env._jit.records import Record
 from minority_env._jit.signals import ctrl_c_deferred
+from minority_env._jit.tracebacks import WithLines
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -177,7 +178,7 @@ def build(
     """
     require_compiler()
     twin = copy_function(function, **constants)
-    vars(twin)["padding"] = padding or 0
+    vars(twin)["padding"] = padding
     wrappers = {"no_cfunc_wrapper": True, "no_cpython_wrapper": padding is not None}
     dispatcher = numba.njit(twin, nogil=True, pipeline_class=Entry, **wrappers)
     if key is not None:

@@ -1,4 +1,4 @@
-"""Changes to the way that numba compiles one function."""
+"""The passes by which numba compiles bundled code: fewer than its own, and quicker."""
 
 import operator
 from collections.abc import Callable, Iterator
@@ -7,20 +7,17 @@ from typing import Any, ClassVar
 from llvmlite import binding
 from numba import types
 from numba.core import (
-    callconv,
     codegen,
     compiler,
     compiler_machinery,
-    cpu,
     ir,
-    lowering,
     typed_passes,
     untyped_passes,
 )
 
 from minority_env._jit import shortcuts
 
-_registered: Callable[[type], Any] = compiler_machinery.register_pass(
+registered: Callable[[type], Any] = compiler_machinery.register_pass(
     mutates_CFG=True, analysis_only=False
 )
 
@@ -29,33 +26,6 @@ def _instructions(state: Any) -> Iterator[Any]:
     """The statements of the function that is being compiled, each assignment by its value."""
     for block in state.func_ir.blocks.values():
         yield from (step.value if isinstance(step, ir.Assign) else step for step in block.body)
-
-
-class _ConventionWithLines(callconv.CPUCallConv):  # type: ignore[misc]
-    def return_user_exc(
-        self, builder: Any, exc: Any, exc_args: Any = None, loc: Any = None, func_name: Any = None
-    ) -> None:
-        lower = self.context.lower
-        if loc is None and builder is lower.builder:
-            loc, func_name = lower.loc, lower.func_ir.func_id.func_name
-        super().return_user_exc(builder, exc, exc_args, loc, func_name)
-
-
-class _ContextWithLines(cpu.CPUContext):  # type: ignore[misc]
-    call_conv = property(_ConventionWithLines)
-
-
-class _LowerWithLines(lowering.Lower):  # type: ignore[misc]
-    def init(self) -> None:
-        super().init()
-        self.context.__class__ = _ContextWithLines  # of this function's own copy
-        self.context.lower = self
-
-
-@_registered
-class _LoweringWithLines(typed_passes.NativeLowering):  # type: ignore[misc]
-    _name = "minority_env_lowering_with_lines"
-    lowering_class = _LowerWithLines
 
 
 class _Unfinished(codegen.JITCodeLibrary):  # type: ignore[misc]
@@ -75,7 +45,7 @@ class _Unfinished(codegen.JITCodeLibrary):  # type: ignore[misc]
         self._finalized = True
 
 
-@_registered
+@registered
 class _LoweringForCallers(typed_passes.NativeLowering):  # type: ignore[misc]
     _name = "minority_env_lowering_for_callers"
     lowering_class = shortcuts.Lower
@@ -94,17 +64,18 @@ class _LoweringForCallers(typed_passes.NativeLowering):  # type: ignore[misc]
 class _LowerEntry(shortcuts.Lower):
     def pre_lower(self) -> None:
         super().pre_lower()
-        padding = f"prefix [{self.func_ir.func_id.func.padding} x i8] zeroinitializer"
-        set.add(self.function.attributes, padding)  # llvmlite has no word for it
+        if padding := self.func_ir.func_id.func.padding:  # macOS would make an empty one a byte
+            prefix = f"prefix [{padding} x i8] zeroinitializer"
+            set.add(self.function.attributes, prefix)  # llvmlite has no word for it
 
 
-@_registered
+@registered
 class _LoweringEntry(typed_passes.NativeLowering):  # type: ignore[misc]
     _name = "minority_env_lowering_entry"
     lowering_class = _LowerEntry
 
 
-@_registered
+@registered
 class _Inference(typed_passes.NopythonTypeInference):  # type: ignore[misc]
     _name = "minority_env_inference"
 
@@ -124,7 +95,7 @@ def _only_if(needed: Callable[[Any, Any], bool], step: Any) -> Any:
         return wanted and bool(step.run_pass(self, state))
 
     members = {"_name": f"minority_env_{step.name()}", "run_pass": run_pass}
-    return _registered(type(step.__name__, (step,), members))
+    return registered(type(step.__name__, (step,), members))
 
 
 def _makes_function(part: Any, state: Any) -> bool:
@@ -164,7 +135,7 @@ _FOR_BUNDLED_CODE = {
 }
 
 
-class _Compiler(compiler.Compiler):  # type: ignore[misc]
+class Compiler(compiler.Compiler):  # type: ignore[misc]
     changes: ClassVar[dict[str, Any]]
     """What to run in place of numba's passes of these names."""
 
@@ -176,17 +147,11 @@ class _Compiler(compiler.Compiler):  # type: ignore[misc]
         return [pipeline]
 
 
-class WithLines(_Compiler):
-    """An index out of range, or a division by zero, gets a traceback that shows its line."""
-
-    changes: ClassVar = {"NativeLowering": _LoweringWithLines}
-
-
-class _ForCallers(_Compiler):
+class _ForCallers(Compiler):
     changes = _FOR_BUNDLED_CODE | {"NativeLowering": _LoweringForCallers}
 
 
-class Entry(_Compiler):
+class Entry(Compiler):
     """For a bundled function whose machine code is to follow so many bytes of its `padding`."""
 
     changes = _FOR_BUNDLED_CODE | {"NativeLowering": _LoweringEntry}

@@ -83,6 +83,7 @@ class Payoff(NamedTuple):
     def rewards(self, attendance: int, capacity: int) -> tuple[float, float]:
         """For side 0 and side 1."""
         if self.kind == CUSTOM:
+            # NumPy's are quicker to compile than `min` and `max`.
             row = np.minimum(capacity - self.lowest_capacity, len(self.table) - 1)
             column = np.minimum(np.maximum(attendance, 0), self.table.shape[1] - 1)
             return float(self.table[row, column, 0]), float(self.table[row, column, 1])

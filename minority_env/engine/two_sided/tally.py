@@ -40,7 +40,7 @@ class Tally(NamedTuple):
     by_cohort: NDArray[np.int64]  # (2, cohorts, 2 + cohorts)
     rewards: NDArray[np.float64]  # (cohorts,): in place of points, under a user's payoff
     log: NDArray[np.int32]
-    paid_rows: int
+    paid_rows: int  # where the attendances that were paid start in the log
     counters: NDArray[np.int64]  # the rounds in the log, and the rounds since the last carry
     safe_rounds: int
 
@@ -92,11 +92,9 @@ class Tally(NamedTuple):
                 attendance += self.logged(row, column)
             by_cohort[0, cohort, ATTENDANCE] += attendance
             for other in range(cohort + 1):
-                products = 0
+                other_row, products = _COHORTS + other * _BATCH, 0
                 for column in range(rounds):
-                    products += self.logged(row, column) * self.logged(
-                        _COHORTS + other * _BATCH, column
-                    )
+                    products += self.logged(row, column) * self.logged(other_row, column)
                 by_cohort[0, cohort, PRODUCTS + other] += products
         self.counters[_LOGGED] = 0
         self.counters[_SINCE_CARRY] += rounds
