@@ -30,7 +30,7 @@ class RareDeviations(NamedTuple):
         return True
 
     def prepare(self, rng: np.random.Generator) -> None:
-        if lanes.seldom(self.start[0] == 0):
+        if not self.start[0]:
             self.start[0] = len(self.schedule)
             _scatter_bits(self.schedule, self.mean_gap, rng)
         self.start[0] -= self.blocks
@@ -42,11 +42,12 @@ class RareDeviations(NamedTuple):
 def _scatter_bits(words: NDArray[np.int64], mean_gap: float, rng: np.random.Generator) -> None:
     for word in range(len(words)):
         words[word] = 0
-    slot, gap = np.int64(0), lanes.exponential(rng) * mean_gap
-    # Gaps have no memory, so the one that overshoots can be dropped.
-    while gap < len(words) * lanes.LANES - slot:
+    slot = np.int64(0)
+    while True:
+        gap = lanes.exponential(rng) * mean_gap
+        if not gap < len(words) * lanes.LANES - slot:
+            return  # gaps have no memory, so the one that overshoots can be dropped
         slot += np.int64(gap)
-        gap = lanes.exponential(rng) * mean_gap  # drawn after the store, it would wait for that
         words[np.uint64(slot // lanes.LANES)] |= np.int64(1) << (slot % lanes.LANES)
         slot += 1
 

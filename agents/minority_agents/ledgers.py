@@ -48,7 +48,7 @@ class BankedLedger(NamedTuple):
         return np.asarray(self.banked + self.points, float)
 
     def prepare(self) -> None:
-        if lanes.seldom(self.rounds_left[0] <= 0):
+        if self.rounds_left[0] <= 0:
             self.rounds_left[0] = self.period
             for block in range(len(self.unsettled)):
                 for strategy in range(len(self.points)):

@@ -170,7 +170,7 @@ class QCohort(NamedTuple):
         self.exploration.prepare(rng)
         for block in range(len(self.choices)):
             greedy = self.prefers_one[state, block]
-            if lanes.seldom(self.indifferent[state, block]):
+            if self.indifferent[state, block]:
                 greedy ^= self.indifferent[state, block] & lanes.random_word(rng)
             regret = self.worse[state, block] - self.better[state, block]
             self.choices[block] = greedy ^ self.exploration.deviators(block, regret, rng)

@@ -77,7 +77,6 @@ _BOOLEANS = bool, np.bool_
 _INTEGERS = int, np.integer, np.bool_
 _C_CONTIGUOUS, _WRITEABLE = 0x1, 0x400  # of NumPy's C API
 _INT64, _FLOAT64 = struct.Struct("q"), struct.Struct("d")
-_CALL_SITES = 4  # the processor often guesses wrong where one call has several targets
 _LONGEST_TUPLE = 32  # compiling takes time that grows as the square of a tuple's length
 
 
@@ -227,47 +226,21 @@ def address_of(dispatcher: Any) -> int:
     return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
 
 
-def _call(context: Any, builder: Any, function: Any, handle: Any, number: Any) -> Any:
-    """numba's convention. An error's details go straight to where our own caller looks for them."""
-    pointer = context.call_conv.get_function_type(types.int64, [types.int64] * 2).as_pointer()
-    with builder.goto_entry_block():
-        result, error = builder.alloca(cgutils.intp_t), builder.function.args[1]
-    status = builder.call(builder.inttoptr(function, pointer), (result, error, handle, number))
-    with cgutils.if_unlikely(builder, cgutils.is_not_null(builder, status)):
-        builder.ret(status)
-    return builder.load(result)
-
-
 @_intrinsic
 def call(typing: Any, function: Any, handle: Any, number: Any) -> Any:
     """Call the compiled function at an address with two integers. Its errors pass on."""
-    signature = types.int64(types.int64, types.int64, types.int64)
-    return signature, lambda context, builder, _, values: _call(context, builder, *values)
-
-
-@_intrinsic
-def call_each(typing: Any, calls: Any, number: Any) -> Any:
-    """`call` the functions in a row of addresses, each followed by its handle, up to a 0."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        first = context.make_array(calls)(context, builder, values[0]).data
-        before, top, done = builder.block, *(builder.append_basic_block() for _ in range(2))
-        builder.branch(top)
-        builder.position_at_end(top)
-        row = start = builder.phi(first.type)
-        for _ in range(_CALL_SITES):
-            function, onward = builder.load(row), builder.append_basic_block()
-            builder.cbranch(cgutils.is_null(builder, function), done, onward)
-            builder.position_at_end(onward)
-            _call(context, builder, function, builder.load(cgutils.gep(builder, row, 1)), values[1])
-            row = cgutils.gep(builder, row, 2)
-        start.add_incoming(first, before)
-        start.add_incoming(row, builder.block)
-        builder.branch(top)
-        builder.position_at_end(done)
-        return context.get_dummy_value()
+        # numba's convention, but an error's details go straight to where our caller looks for them.
+        kind = context.call_conv.get_function_type(types.int64, signature.args[1:]).as_pointer()
+        with builder.goto_entry_block():
+            result, error = builder.alloca(cgutils.intp_t), builder.function.args[1]
+        status = builder.call(builder.inttoptr(values[0], kind), (result, error, *values[1:]))
+        with cgutils.if_unlikely(builder, cgutils.is_not_null(builder, status)):
+            builder.ret(status)
+        return builder.load(result)
 
-    return types.none(calls, types.int64), emit
+    return types.int64(types.int64, types.int64, types.int64), emit
 
 
 @_intrinsic

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from minority_env import lanes
 from minority_env._jit.compilation import compiled
-from minority_env._jit.native import call_each
+from minority_env._jit.native import call
 
 STATE, NEXT_STATE, WINNER, ATTENDANCE, CAPACITY, NEXT_CAPACITY, PLAYED, DECIDED, COUNTS = range(9)
 """Columns of a round's row. `DECIDED` counts the rounds that cohorts have begun to learn from."""
@@ -41,7 +41,7 @@ class Board(NamedTuple):
     """The round whose actions that one pays. It is `now` itself without a delay."""
     cohorts: NDArray[np.int64]
     acting: Row
-    """The cohorts' functions, as `call_each` takes them."""
+    """The addresses of the cohorts' functions, each followed by its handle, up to a 0."""
     watching: Row
     """Those that follow a round which pays nothing."""
     learning: Row
@@ -58,34 +58,42 @@ def example_board(referee: Any) -> Board:
 
 @compiled
 def scheduled(values: NDArray[np.int64], round: int) -> Any:
-    return values[round % len(values)] if lanes.seldom(len(values) > 1) else values[0]
+    return values[0] if len(values) == 1 else values[round % len(values)]
+
+
+@compiled
+def _call_each(calls: Row, number: int) -> None:
+    at = np.uint64(0)
+    while calls[at]:
+        call(calls[at], calls[at + np.uint64(1)], number)
+        at += np.uint64(2)
 
 
 @compiled
 def collect_actions(board: Board) -> None:
     """Begin a round: every cohort acts, and writes its actions and attendance into `now`."""
     state = board.now[STATE] = board.now[NEXT_STATE]
-    call_each(board.acting, state)
+    _call_each(board.acting, state)
 
 
 @compiled
 def finish_round(board: Board, winner: int, real_history: int) -> None:
     """Move the state on (Eq. 3), show every cohort the round, and let it learn from its pay."""
     now, played = board.now, board.now[PLAYED]
-    if lanes.seldom(board.random_history):
+    if board.random_history:
         real_history = lanes.random_word(board.rng) % board.states
-    elif lanes.seldom(len(board.signal)):
+    elif len(board.signal):
         real_history = scheduled(board.signal, played + 1)
     now[WINNER], now[NEXT_STATE], now[DECIDED] = winner, real_history, played + 1
     calls = board.learning
-    if lanes.seldom(board.delay):
+    if board.delay:
         waiting = board.rounds[RING + played % board.delay]
         for column in range(len(now)):
             lanes.short_loop()
             board.paid[column], waiting[column] = waiting[column], now[column]
         if played < board.delay:
             calls = board.watching
-    call_each(calls, now[ATTENDANCE])
+    _call_each(calls, winner)
     now[PLAYED] = played + 1
 
 

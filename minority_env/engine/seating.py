@@ -16,7 +16,7 @@ from minority_env._jit.compilation import kernel
 from minority_env._jit.native import Handle, address_of, borrow, call_python
 from minority_env._jit.overloads import compiles_as
 from minority_env._jit.specializing import is_editable, specialize
-from minority_env.engine.board import ATTENDANCE, Row
+from minority_env.engine.board import Row
 from minority_env.game.cohorts import Cohort, after_round, compiles, learn
 from minority_env.game.rules import MAX_STATES
 
@@ -138,9 +138,8 @@ def _after_round(handle: int, _: int) -> int:
     return 0
 
 
-def _learn(handle: int, attendance: int) -> int:
+def _learn(handle: int, _: int) -> int:
     player = borrow(handle, TYPE)
-    player.now[ATTENDANCE] = attendance  # as it was, but now LLVM need not wait to load it
     outcome = player.seats.outcome(player.now, player.paid, True)
     learn(player.cohort, outcome, player.seats.paid, player.rng)
     return 0

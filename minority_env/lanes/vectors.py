@@ -73,21 +73,6 @@ def _short_loop(context: Any, builder: Any, *_: Any) -> Any:
 primitive(short_loop, lambda: types.none, _short_loop)
 
 
-def seldom(condition: Any) -> bool:
-    """Whether `condition` holds. The code for when it does is moved out of the way."""
-    return bool(condition)
-
-
-def _seldom(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    holds = context.is_true(builder, signature.args[0], values[0])
-    shape = ir.FunctionType(holds.type, [holds.type] * 2)
-    expect = builder.module.declare_intrinsic("llvm.expect", [holds.type], shape)
-    return builder.call(expect, (holds, cgutils.false_bit))
-
-
-primitive(seldom, lambda _: types.boolean, _seldom, types.Type)
-
-
 def _mask(*sides: Any) -> BlockType:
     return BlockType(types.boolean, _common(*sides).width)
 

@@ -8,7 +8,6 @@ import pytest
 
 import minority_agents as ma
 import minority_env as mg
-from minority_env import lanes
 from minority_env._jit.compilation import build
 
 pytestmark = pytest.mark.slow
@@ -23,7 +22,7 @@ def mix(cube, out, at):
         for j in range(3):
             where = i, np.uint8(j), np.int32(at)
             out[i, j] += cube[where] * cube[i][-1, j] - cube[i, :, at].sum()
-    out[-1, 0] = 2.75 if lanes.seldom(at + 1) else -2.75
+    out[-1, 0] = 2.75 if at + 1 else -2.75
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.int16])

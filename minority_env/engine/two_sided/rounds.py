@@ -74,7 +74,7 @@ def play_round(board: Board, address: int) -> None:
     now[NEXT_CAPACITY] = scheduled(referee.capacities, now[PLAYED] + 1)
     winner = referee.payoff.winner(attendance, capacity)
     finish_round(board, winner, (now[STATE] << 1 | winner) & (board.states - 1))
-    if lanes.seldom(referee.tally.add(now, board.paid)):
+    if referee.tally.add(now, board.paid):
         call(referee.sum_log, address, 0)
 
 

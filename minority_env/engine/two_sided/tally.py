@@ -20,7 +20,7 @@ from minority_env.game.statistics import (
     VISITS,
     WINS,
 )
-from minority_env.lanes import seldom, short_loop
+from minority_env.lanes import short_loop
 
 _BATCH = 128
 # Where each row of the log starts. Each cohort's attendance follows, and under a delay each one's
@@ -53,7 +53,7 @@ class Tally(NamedTuple):
         for cohort in range(cohorts):
             short_loop()
             log[np.uint64(_COHORTS + cohort * _BATCH + column)] = now[board.COUNTS + cohort]
-        if seldom(self.paid_rows != _COHORTS):
+        if self.paid_rows != _COHORTS:
             for cohort in range(cohorts):
                 short_loop()
                 log[self.paid_rows + cohort * _BATCH + column] = paid[board.COUNTS + cohort]
