@@ -164,7 +164,7 @@ class Classical(Policy):
 
     def _choice(self, game: Game) -> "Best | Thermal":
         if self.inverse_temperature is None:
-            return Best(lanes.zeros((1,), np.int8 if self.strategies <= _MOST_IN_A_BYTE else float))
+            return _BEST_OF_FEW if self.strategies <= _MOST_IN_A_BYTE else _BEST_OF_MANY
         return Thermal(lanes.setting(np.divide(self.inverse_temperature, game.points_per_reward)))
 
     def footprint(self, game: Game) -> int:
@@ -197,6 +197,9 @@ class Best(NamedTuple):
     ) -> lanes.Word:
         tied = among & lanes.bits(second == first)
         return among & lanes.bits(second > first) | lanes.coins(tied, rng)
+
+
+_BEST_OF_FEW, _BEST_OF_MANY = (Best(lanes.zeros((1,), count)) for count in (np.int8, float))
 
 
 @compiled(cache=True)

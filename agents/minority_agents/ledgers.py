@@ -79,12 +79,13 @@ Ledger: TypeAlias = ExactLedger | BankedLedger
 
 def ordering_ledger(points: NDArray[np.float64], most: float) -> Ledger:
     """The quickest that keeps the order of scores, which gain or lose at `most` so much a round."""
-    narrowest = _narrowest(most)
-    if narrowest is None or (np.count_nonzero(points) and abs(points).max() >= 2**62):
+    narrowest, scored = _narrowest(most), np.count_nonzero(points)
+    if narrowest is None or (scored and abs(points).max() >= 2**62):
         return ExactLedger(lanes.to_blocks(points))
-    (dtype, period, far_behind), banked = narrowest, lanes.to_blocks(points, np.int64)
-    narrow = lanes.zeros(banked.shape[:2], dtype)
-    due, unsettled = np.zeros(1, np.int64), np.full(banked.shape[1], lanes.EVERYONE)
+    (dtype, period, far_behind), blocks = narrowest, lanes.blocks_for(points.shape[1])
+    narrow = lanes.zeros(shape := (len(points), blocks), dtype)
+    banked = lanes.to_blocks(points, np.int64) if scored else lanes.zeros(shape, np.int64)
+    due, unsettled = np.zeros(1, np.int64), np.array([lanes.EVERYONE] * blocks, np.int64)
     return BankedLedger(narrow, banked, period, far_behind, due, unsettled)
 
 
