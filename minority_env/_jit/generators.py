@@ -72,6 +72,12 @@ def draw(context: Any, builder: Any, kind: Any, rng: Any, needed: Any = cgutils.
     return builder.load(word)
 
 
+def draw_fraction(context: Any, builder: Any, rng: Any) -> Any:
+    """An SFC64 generator's next number from [0, 1)."""
+    function = _sfc64_function(builder.module, ir.DoubleType())
+    return builder.call(function, [_source(context, builder, rng).state])
+
+
 def _source(context: Any, builder: Any, rng: Any) -> Any:
     generator = context.make_helper(builder, ANY_GENERATOR, rng)
     return context.make_helper(builder, _SOURCE, generator.bit_generator)

@@ -21,7 +21,8 @@ class Typing:
 
     def __init__(self, context: Any) -> None:
         self._context = context
-        self._call = functools.cache(_signature.__wrapped__)  # whose code may depend on the caller
+        # A function may be compiled anew for each caller's options, so only operators are shared.
+        self._call = functools.cache(_signature.__wrapped__)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._context, name)

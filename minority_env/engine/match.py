@@ -26,7 +26,7 @@ from minority_env.game.statistics import Statistics
 
 Seed: TypeAlias = int | np.random.SeedSequence | None
 
-_REMADE = "address", "_board", "_keeper", "_callbacks", "_calls", "_lock"  # by `_connect`
+_REMADE = "address", "_board", "_keeper", "_callbacks", "_lock"  # by `_connect`, in a copy
 
 
 class Kind(Protocol):
@@ -174,8 +174,9 @@ class Match:
         referee, keeper = self.kind.referee(now, paid, cohorts)
         signal = np.array(game.history if isinstance(game.history, Schedule) else (), np.int64)
         history = game.states, game.history == "random", signal
-        self._calls = np.zeros((3, 4 * len(cohorts) + 1), np.int64)
-        rows = rounds, now, paid, cohorts, self._calls[0], self._calls[1], self._calls[2]
+        room = 4 * len(cohorts) + 1  # for two functions each, their handles, and the closing 0
+        acting, watching, learning = np.zeros((3, room), np.int64)
+        rows = rounds, now, paid, cohorts, acting, watching, learning
         self._board = Board(*history, game.delay, self.rng, *rows, referee)
         self._seat_cohorts()
         handle = Handle(self._board)
@@ -188,7 +189,7 @@ class Match:
             for index, player in enumerate(players, bool(self.controlled))
             if player[0].n
         }
-        list_calls(self._callbacks, self._calls)
+        list_calls(self._callbacks, self._board)
 
     def _callbacks_of(
         self, index: int, policy: Policy, cohort: Any, rng: np.random.Generator
@@ -202,9 +203,9 @@ class Match:
         """Recompile a user's cohort if what it reads has changed, and tell whether any had."""
         if not any(callbacks.editable for callbacks in self._callbacks.values()):
             return False
-        before = self._calls[:, ::2].copy()
+        before = self._board.acting[::2].tolist()  # a cohort's functions are compiled together
         self._seat_cohorts()
-        return not np.array_equal(before, self._calls[:, ::2])
+        return bool(before != self._board.acting[::2].tolist())
 
     @contextmanager
     def standing_in(self, policy: Policy) -> Iterator[None]:
@@ -214,11 +215,11 @@ class Match:
         """
         rng = stream(self.seed, len(self._places))
         callbacks = self._callbacks_of(0, policy, _spawn(policy, self.game, rng), rng)
-        list_calls(self._callbacks | {0: callbacks}, self._calls)
+        list_calls(self._callbacks | {0: callbacks}, self._board)
         try:
             yield
         finally:
-            list_calls(self._callbacks, self._calls)
+            list_calls(self._callbacks, self._board)
 
     def __getstate__(self) -> dict[str, Any]:
         if self._lock.locked():

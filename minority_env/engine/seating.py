@@ -8,7 +8,6 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from minority_env import lanes
 from minority_env._jit import diagnostics
@@ -16,7 +15,7 @@ from minority_env._jit.compilation import kernel
 from minority_env._jit.native import Handle, address_of, borrow, call_python
 from minority_env._jit.overloads import compiles_as
 from minority_env._jit.specializing import is_editable, specialize
-from minority_env.engine.board import Row
+from minority_env.engine.board import Board, Row
 from minority_env.game.cohorts import Cohort, after_round, compiles, learn
 from minority_env.game.rules import MAX_STATES
 
@@ -89,7 +88,7 @@ class Callbacks(NamedTuple):
         return isinstance(self.keeper, Handle) and self.keeper.replace_first(cohort)
 
 
-def list_calls(cohorts: dict[int, Callbacks], rows: NDArray[np.int64]) -> None:
+def list_calls(cohorts: dict[int, Callbacks], board: Board) -> None:
     """Fill a board's rows `acting`, `watching` and `learning`, in the order of the cohorts."""
     lists: list[list[int]] = [[], [], []]
     acting, watching, learning = lists
@@ -97,7 +96,7 @@ def list_calls(cohorts: dict[int, Callbacks], rows: NDArray[np.int64]) -> None:
         acting += cohort.act
         watching += cohort.after_round
         learning += cohort.after_round + cohort.learn
-    for row, calls in zip(rows, lists, strict=True):
+    for row, calls in zip((board.acting, board.watching, board.learning), lists, strict=True):
         row[: len(calls) + 1] = *calls, 0
 
 

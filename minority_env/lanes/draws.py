@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from minority_env._jit import generators
 from minority_env._jit.blocks import LANES, Block, BlockType, Word, primitive
-from minority_env._jit.compilation import compiled, copy_function
+from minority_env._jit.compilation import copy_function
 from minority_env._jit.pipelines import INLINED
 
 _GENERATOR = types.NumPyRandomGeneratorType
@@ -64,16 +64,20 @@ def _exponential(rng: Any) -> Any:
     return copy_function(distributions.random_standard_exponential, **parts)
 
 
-@compiled
-def _unsigned(rng: np.random.Generator) -> np.uint64:
-    return np.uint64(random_word(rng))
+def _unsigned(rng: np.random.Generator) -> Any:
+    raise NotImplementedError("only compiled code calls this")
 
 
-@compiled
-def _fraction(rng: np.random.Generator) -> float:
-    return (_unsigned(rng) >> np.uint64(11)) * 2.0**-53
+def _fraction(rng: np.random.Generator) -> Any:
+    raise NotImplementedError("only compiled code calls this")
 
 
+def _draw_fraction(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return generators.draw_fraction(context, builder, values[0])
+
+
+primitive(_unsigned, lambda _: types.uint64, _random_word, _GENERATOR)
+primitive(_fraction, lambda _: types.float64, _draw_fraction, type(generators.SFC64))
 extending.overload(exponential, strict=False, jit_options=INLINED)(_exponential)
 
 

@@ -131,7 +131,7 @@ class TwoSided:
         now, paid = (
             row[start : start + self.words(size, packed)] for row in (board.now, board.paid)
         )
-        idle = -2 << (size - 1) % lanes.LANES if size % lanes.LANES else 0
+        idle = lanes.EVERYONE << used if (used := size % lanes.LANES) else 0
         common = 2, size, idle, self.own_games[cohort].payoff_rule, board.now[COUNTS + cohort :]
         if packed:
             return PackedSeats(*common, lanes.Packed(now), lanes.Packed(paid))
