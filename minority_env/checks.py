@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from minority_env.fixed import FixedArray
-from minority_env.memory import allocating as allocating
+from minority_env._support.fixed import FixedArray
+from minority_env._support.memory import allocating as allocating
 
 MAX_AGENTS = 100_000_000
 

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from minority_env import checks
-from minority_env._averages import mean_and_error as mean_and_error
+from minority_env._support.averages import mean_and_error as mean_and_error
 
 if TYPE_CHECKING:
     from xarray import DataArray

@@ -2,7 +2,7 @@ import pytest
 
 import minority_env as mg
 from minority_agents import QLearning
-from minority_env import memory
+from minority_env._support import memory
 
 SYSTEMS = {
     "a container": {

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minority_env import lanes
-from minority_env.arrays import read_only
+from minority_env._support.arrays import read_only
 
 
 def by_agent(blocks: lanes.Blocks, n: int) -> NDArray[Any]:

@@ -23,7 +23,7 @@ from numba.core import caching, serialize
 from numba.core.registry import cpu_target
 
 CORE = "_jit", "lanes", "game", "engine"
-"""The folders that all compiled code rests on. They import nothing else but `checks.py`."""
+"""The folders that all compiled code rests on. They also import `checks.py` and `_support/`."""
 
 BUNDLED = "minority_env", "minority_agents"
 _CHECKSUM_SIZE = hashlib.sha256().digest_size

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from minority_env.arrays import Floats
+from minority_env._support.arrays import Floats
 
 
 def numbers(name: str, values: ArrayLike, low: float = -np.inf) -> Floats:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from minority_env._support.arrays import Floats, ratio
 from minority_env.analysis.arrays import numbers
 from minority_env.analysis.pieces import Actions, action_pieces
 from minority_env.analysis.synchrony import CLUSTERS
-from minority_env.arrays import Floats, ratio
 
 _INTERNAL_AND_EXTERNAL = np.array([[1, 1, 0], [0, 0, 1]])
 

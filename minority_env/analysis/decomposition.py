@@ -10,8 +10,8 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
+from minority_env._support.arrays import Floats, ratio
 from minority_env.analysis.arrays import numbers
-from minority_env.arrays import Floats, ratio
 
 
 def _per_cohort(sizes: ArrayLike, name: str, values: ArrayLike) -> tuple[Floats, Floats]:

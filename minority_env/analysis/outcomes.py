@@ -10,9 +10,9 @@ from minority_env import checks
 from minority_env._jit.compilation import compiled
 from minority_env._jit.native import Handle, borrow
 from minority_env._jit.specializing import kernel_for_layout
+from minority_env._support.arrays import Floats
 from minority_env.analysis.arrays import numbers
 from minority_env.analysis.pieces import Traces, trace_pieces
-from minority_env.arrays import Floats
 from minority_env.engine.trace import Trace
 from minority_env.game.graphs import Graph
 from minority_env.game.outcomes import Outcome, ResourceOutcome

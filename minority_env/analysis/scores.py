@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from minority_env import checks
+from minority_env._support.arrays import Floats, ratio
 from minority_env.analysis.arrays import numbers
-from minority_env.arrays import Floats, ratio
 from minority_env.engine.simulation import Simulation
 
 

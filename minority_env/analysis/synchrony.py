@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from minority_env import checks
+from minority_env._support.arrays import Floats
 from minority_env.analysis.pieces import Actions, action_pieces, as_actions
-from minority_env.arrays import Floats
 
 CLUSTERS = 3
 _RESTARTS = 30

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from minority_env import checks
 from minority_env._jit.compilation import compiled
+from minority_env._support.fixed import FixedArray
 from minority_env.benchmark.expert import joint_actions
 from minority_env.benchmark.scenarios import Scenario, find_scenario
-from minority_env.fixed import FixedArray
 from minority_env.game.policy import Policy
+from minority_env.game.registry import policy_class
 from minority_env.game.rules import Game
-from minority_env.registry import policy_class
 
 _MOST_WORDS = 256  # of one length: waves on two sides have periods of up to 8
 _COLORINGS, _TURNED = 128, 4

@@ -12,8 +12,8 @@ from minority_env.benchmark.released import RELEASED, SUITE
 from minority_env.engine.match import Seed
 from minority_env.engine.simulation import Simulation, settle
 from minority_env.game.policy import Policy, Population, as_policies
+from minority_env.game.registry import policy_class
 from minority_env.game.rules import Game, GameSettings
-from minority_env.registry import policy_class
 
 _policy_class = functools.cache(policy_class)  # a look-up takes several times as long as a run
 

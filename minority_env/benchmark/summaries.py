@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from minority_env._averages import mean_and_error
-from minority_env._tables import table
-from minority_env.arrays import Floats
+from minority_env._support.arrays import Floats
+from minority_env._support.averages import mean_and_error
+from minority_env._support.tables import table
 
 if TYPE_CHECKING:
     from xarray import DataArray, Dataset

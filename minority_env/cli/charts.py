@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from minority_env import plots, theory
-from minority_env._files import replacing
+from minority_env._support.files import replacing
 from minority_env.cli import datasets, reports
 from minority_env.engine.simulation import Simulation
 from minority_env.engine.trace import Trace

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from minority_env._files import check_replaceable, replacing
+from minority_env._support.files import check_replaceable, replacing
 from minority_env.sweeps import to_netcdf
 
 if TYPE_CHECKING:

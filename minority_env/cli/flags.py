@@ -9,8 +9,8 @@ from minority_env import checks
 from minority_env.cli import readers, scenario
 from minority_env.cli.values import Axis, Kind, axes_of, path, setting
 from minority_env.game.payoffs import PAYOFFS
+from minority_env.game.registry import policy_names
 from minority_env.game.rules import HISTORIES
-from minority_env.registry import policy_names
 
 _MEMORY = 3
 _NEAR_OPTIMUM = 0.7

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from minority_env import theory
-from minority_env._averages import mean_and_error
-from minority_env._tables import table
+from minority_env._support.arrays import Floats
+from minority_env._support.averages import mean_and_error
+from minority_env._support.tables import table
 from minority_env.analysis import Drift
-from minority_env.arrays import Floats
 from minority_env.cli import datasets, scenario
 from minority_env.engine.simulation import Simulation
 from minority_env.game.graphs import Graph

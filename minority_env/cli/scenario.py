@@ -19,9 +19,9 @@ from minority_env.analysis import Drift, measure_drift
 from minority_env.engine.simulation import Simulation
 from minority_env.game.graphs import Graph
 from minority_env.game.policy import Policy
+from minority_env.game.registry import policy_class, wrapper_class
 from minority_env.game.rules import GameSettings
 from minority_env.game.schedule import Schedule
-from minority_env.registry import policy_class, wrapper_class
 
 PAPERS_COHORTS = "classical", "q-learning"
 PAPERS_N = 301

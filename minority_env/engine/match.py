@@ -13,7 +13,7 @@ from minority_env import checks, lanes
 from minority_env._jit.compilation import is_compiled
 from minority_env._jit.native import Handle, borrow, writable
 from minority_env._jit.specializing import kernel_for_layout
-from minority_env.arrays import read_only
+from minority_env._support.arrays import read_only
 from minority_env.engine import board
 from minority_env.engine.board import Board, Calls, Row, play_round
 from minority_env.engine.groups.setup import Groups

@@ -29,10 +29,10 @@ from minority_env.envs.settings import DEFAULT_CYCLES
 from minority_env.envs.stepping import Episode, add_wastes, step, write_states
 from minority_env.envs.threads import MAX_THREADS, share
 from minority_env.game.policy import Population, as_policies
+from minority_env.game.registry import policy_class
 from minority_env.game.rules import Game, GameSettings
 from minority_env.game.schedule import Schedule
 from minority_env.game.statistics import Statistics, dimensions_of
-from minority_env.registry import policy_class
 
 MAX_GAMES = 100_000
 _BYTES_PER_MATCH = 8_000  # Python's objects and the random streams

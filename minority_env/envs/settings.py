@@ -6,8 +6,8 @@ from minority_env import checks
 from minority_env.benchmark.scenarios import Scenario, find_scenario, scenario_settings
 from minority_env.envs.observations import Observe
 from minority_env.game.policy import Population, as_policies
+from minority_env.game.registry import policy_class
 from minority_env.game.rules import GameSettings
-from minority_env.registry import policy_class
 
 DEFAULT_N = 301
 DEFAULT_CYCLES = 1000

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from minority_env import checks
-from minority_env.fixed import FixedArray
+from minority_env._support.fixed import FixedArray
 
 MAX_EDGES = 2_000_000_000
 _BYTES_PER_EDGE = 64  # while a graph is made

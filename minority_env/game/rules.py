@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from minority_env import checks
-from minority_env.fixed import FixedArray
+from minority_env._support.fixed import FixedArray
 from minority_env.game.graphs import Graph
 from minority_env.game.payoffs import (
     PAYOFFS,

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from minority_env.fixed import FixedArray
+from minority_env._support.fixed import FixedArray
 
 
 class Schedule(FixedArray):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from minority_env.arrays import Floats, ratio
+from minority_env._support.arrays import Floats, ratio
 from minority_env.game.rules import Game
 
 FEWEST_REVISITS = 30

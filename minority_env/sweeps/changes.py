@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from minority_env._jit.snapshots import reads
-from minority_env.fixed import FixedArray
+from minority_env._support.fixed import FixedArray
 from minority_env.sweeps.descriptions import describe, fields_of, is_plain, name_of, plain
 from minority_env.sweeps.grid import Objects, key_of
 from minority_env.sweeps.pickling import PACKAGES, own_modules

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minority_env import checks
-from minority_env._files import replacing
+from minority_env._support.files import replacing
 from minority_env.sweeps.grid import RESERVED, Grid, is_numeric
 from minority_env.sweeps.results import Field, Result, Schema, size_of, split
 

@@ -17,7 +17,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from minority_env.fixed import FixedArray
+from minority_env._support.fixed import FixedArray
 from minority_env.game.graphs import Graph
 from minority_env.game.rules import Game
 

@@ -13,7 +13,7 @@ import xarray as xr
 
 import minority_env as mg
 from minority_env import plots
-from minority_env._files import replacing
+from minority_env._support.files import replacing
 from minority_env.cli import files
 
 SHORT = "sweep --burn-in 50 --rounds 200 --runs 2 --f-c 0.5"

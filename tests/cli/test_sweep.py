@@ -10,7 +10,7 @@ import xarray as xr
 import minority_env as mg
 from minority_agents import mixed_population
 from minority_env.cli import commands, scenario
-from minority_env.registry import policy_class
+from minority_env.game.registry import policy_class
 from minority_env.sweeps import SweepError
 
 SHORT = "sweep --burn-in 50 --rounds 200 --runs 2 --quiet"

@@ -229,7 +229,7 @@ def test_a_call_that_is_refused_for_its_size_changes_nothing(store, monkeypatch)
     call = partial(sweep, lambda seed: np.zeros(10_000), {}, store=store)
     call(runs=2)
     before = store.read_bytes()
-    monkeypatch.setattr("minority_env.memory._headrooms", lambda: [10**8])
+    monkeypatch.setattr("minority_env._support.memory._headrooms", lambda: [10**8])
     with pytest.raises(ValueError, match="GB of memory"):
         call(runs=10_000)
     assert store.read_bytes() == before
@@ -245,7 +245,7 @@ def test_a_store_that_was_asked_for_more_than_memory_holds_still_loads(store, mo
     sweep(experiment, {}, runs=2, store=store, replays=0)
     with pytest.raises(mg.SweepInterrupted):
         sweep(experiment, {}, runs=2000, store=store, replays=0)
-    monkeypatch.setattr("minority_env.memory._headrooms", lambda: [10**8])
+    monkeypatch.setattr("minority_env._support.memory._headrooms", lambda: [10**8])
     assert mg.load_sweep(store).value.sum("value_axis_0").values.tolist() == [10_000] * 2
 
 

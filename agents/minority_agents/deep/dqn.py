@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from minority_agents.deep.networks import Networks, parameter_shapes
 from minority_env import Game, Outcome, Parts, Policy, ResourceOutcome, checks
-from minority_env.arrays import read_only
+from minority_env._support.arrays import read_only
 
 
 @dataclass(frozen=True)

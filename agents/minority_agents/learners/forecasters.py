@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from minority_agents.copies import by_agent
 from minority_env import Game, Outcome, Parts, Policy, checks, cohorts, compiled, lanes
-from minority_env.arrays import read_only
+from minority_env._support.arrays import read_only
 
 
 @dataclass(frozen=True)

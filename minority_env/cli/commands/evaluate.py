@@ -16,7 +16,7 @@ from minority_env import benchmark
 from minority_env.cli import files, flags, scenario
 from minority_env.cli.values import axes_of, path, single
 from minority_env.game.policy import Policy
-from minority_env.registry import policy_class
+from minority_env.game.registry import policy_class
 
 
 def add_flags(parser: ArgumentParser) -> None:

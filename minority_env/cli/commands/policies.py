@@ -4,7 +4,7 @@ import inspect
 from argparse import ArgumentParser, Namespace
 
 from minority_env.cli import reports, scenario
-from minority_env.registry import policy_class, policy_names
+from minority_env.game.registry import policy_class, policy_names
 
 
 def add_flags(parser: ArgumentParser) -> None:

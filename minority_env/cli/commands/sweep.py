@@ -21,8 +21,8 @@ from typing import Any
 from minority_env import sweeps
 from minority_env.cli import flags, results, scenario
 from minority_env.cli.values import axes_of, path, single
+from minority_env.game.registry import policy_class
 from minority_env.game.statistics import dimensions_of
-from minority_env.registry import policy_class
 from minority_env.sweeps.grid import Grid, arguments
 
 _POINTS_CHECKED = 500

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minority_env._jit.native import Handle
-from minority_env.arrays import read_only
+from minority_env._support.arrays import read_only
 from minority_env.engine.board import COUNTS, Board, Row
 from minority_env.engine.groups.neighborhoods import Neighborhoods, neighborhoods
 from minority_env.engine.groups.one_group import OneGroup, one_group

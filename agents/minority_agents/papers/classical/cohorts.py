@@ -10,7 +10,7 @@ from minority_agents.papers.classical.market_impact import Impact, NoImpact
 from minority_agents.papers.picking import OneOfMany, OneOfTwo
 from minority_agents.tables import credit
 from minority_env import Outcome, compiled, lanes
-from minority_env.arrays import read_only
+from minority_env._support.arrays import read_only
 
 
 @compiled(cache=True)

@@ -12,7 +12,7 @@ from minority_agents.papers.picking import OneOfMany
 from minority_agents.papers.q_learning.exploration import Exploration
 from minority_agents.tables import highest
 from minority_env import compiled, lanes
-from minority_env.arrays import read_only
+from minority_env._support.arrays import read_only
 
 
 @compiled(cache=True)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from minority_agents.papers.q_learning.exploration import Exploration
 from minority_agents.papers.q_learning.targets import Target
 from minority_env import Outcome, compiled, lanes
-from minority_env.arrays import read_only
+from minority_env._support.arrays import read_only
 
 
 @compiled(cache=True)
