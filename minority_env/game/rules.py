@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from minority_env import checks
 from minority_env._support.fixed import FixedArray
-from minority_env.game.graphs import Graph
+from minority_env.game.graphs import Graph, checked_graphs
 from minority_env.game.payoffs import (
     PAYOFFS,
     Payoff,
@@ -104,7 +104,12 @@ class Game:
         n = checks.whole("n, the number of agents,", n, 1, checks.MAX_AGENTS)
         abstain = checks.flag("abstain", abstain)
         resources = _checked_resources(2 if abstain and resources is None else resources, capacity)
-        graph, watch = _checked_neighborhoods(graph, n, capacity), _checked_graph("watch", watch, n)
+        graph, watch = checked_graphs(graph, watch, n)
+        if graph is not None and capacity is not None:
+            raise ValueError(
+                "on a graph each neighbourhood's minority wins: leave capacity out, or give the "
+                "capacities that hold in every neighbourhood, as in resources=[3, 1]"
+            )
         has_capacity = resources is None and graph is None
         vars(self).update(
             n=n,
@@ -358,34 +363,6 @@ def _checked_states(given: Any, counts: NDArray[np.int64]) -> FixedArray:
     for agent in np.flatnonzero((states < 0) | (states >= counts))[:1]:
         checks.whole(f"agent {agent}'s state", states[agent], 0, counts[agent] - 1)
     return FixedArray(states.astype(np.int64))
-
-
-def _checked_graph(name: str, given: Any, n: int) -> Graph | None:
-    if given is None:
-        return None
-    if (graph := Graph(given)).n != n:
-        raise ValueError(
-            f"{name} has {graph.n:,} agents and the game {n:,}: make them equal. An array has a "
-            "row for each agent, and a list of edges needs Graph.from_edges"
-        )
-    return graph
-
-
-def _checked_neighborhoods(given: Any, n: int, capacity: object) -> Graph | None:
-    if (graph := _checked_graph("graph", given, n)) is None:
-        return None
-    if capacity is not None:
-        raise ValueError(
-            "on a graph each neighbourhood's minority wins: leave capacity out, or give the "
-            "capacities that hold in every neighbourhood, as in resources=[3, 1]"
-        )
-    agents, neighbors = graph.edges.T
-    for agent in agents[agents == neighbors][:1]:
-        raise ValueError(
-            f"agent {agent} is its own neighbour in graph, but each is counted in its "
-            "neighbourhood already: remove such loops"
-        )
-    return graph
 
 
 def _checked_capacity(capacity: int | Schedule | None, n: int) -> int | Schedule:

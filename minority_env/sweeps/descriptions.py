@@ -26,6 +26,7 @@ Value: TypeAlias = bool | int | float | str | None
 _DEPTH = 8
 _MOST_ITEMS = 1000
 _LONGEST_LABEL = 100
+_LABELLED = " with labels "
 
 
 def is_plain(value: object) -> bool:
@@ -66,6 +67,18 @@ def _is_graph(value: Any) -> bool:
     return (
         (kind := type(value)) is Graph or hasattr(kind, "is_multigraph") or hasattr(kind, "tocoo")
     )
+
+
+def _describe_edges(graph: Graph) -> str:
+    edges = graph.edges
+    return f"Graph(n={graph.n}, arrows={len(edges)}, {_hash(edges.tobytes())})"
+
+
+def _describe_labels(graph: Graph) -> str:
+    """Labels decide how `watch` is matched to `graph`, so they are part of the game."""
+    if graph.labels is None or graph.labels == range(graph.n):
+        return ""
+    return f"{_LABELLED}{_hash([describe(label) for label in graph.labels])}"
 
 
 def fields_of(value: Any) -> dict[str, Any] | None:
@@ -113,8 +126,8 @@ def describe(value: Any, depth: int = _DEPTH) -> Any:
         return str(value)
     if _is_graph(value):
         with suppress(ValueError):  # a matrix may be no graph
-            edges = (graph := Graph(value)).edges
-            return f"Graph(n={graph.n}, arrows={len(edges)}, {_hash(edges.tobytes())})"
+            graph = Graph(value)
+            return _describe_edges(graph) + _describe_labels(graph)
     if isinstance(value, FixedArray):
         return {name_of(value): describe(value.values, depth)}
     if isinstance(value, np.ndarray):
@@ -139,6 +152,8 @@ def still_describes(stored: Any, value: Any) -> bool:
     """Whether `stored` describes `value`, or did before its dataclasses gained defaulted fields."""
     if stored in (describe(value), f"<{name_of(value)}>"):
         return True
+    if _is_graph(value):  # Stores of 0.3.0 and before do not describe a graph's labels.
+        return bool(stored == describe(value).partition(_LABELLED)[0])
     if isinstance(value, np.ndarray) and isinstance(stored, list):
         return still_describes(stored, value.tolist())
     if (fields := fields_of(value)) is not None:
@@ -174,8 +189,8 @@ def _as_code(value: Any, depth: int) -> str:
         return "..."
     if is_plain(value):
         return repr(plain(value))
-    if _is_graph(value):
-        return str(describe(value))
+    if _is_graph(value):  # Seeds follow from this text, and renaming the nodes keeps them.
+        return str(describe(value)).partition(_LABELLED)[0]
     if isinstance(value, functools.partial):
         return f"{_as_code(value.func, depth)}({listed(value.args, value.keywords)})"
     if (fields := fields_of(value)) is not None:
