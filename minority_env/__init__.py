@@ -8,6 +8,7 @@ from minority_env import benchmark, checks, lanes
 from minority_env._jit.compilation import compiled
 from minority_env._jit.diagnostics import CompilationError
 from minority_env.benchmark import Scenario, evaluate
+from minority_env.checks import CannotPlay
 from minority_env.engine.attractor import Attractor, find_attractor
 from minority_env.engine.simulation import Simulation
 from minority_env.engine.trace import Trace
@@ -30,6 +31,7 @@ __all__ = [
     "MAX_MEMORY",
     "MAX_STATES",
     "Attractor",
+    "CannotPlay",
     "Cohort",
     "CompilationError",
     "Deterministic",

@@ -17,6 +17,14 @@ PerAgent: TypeAlias = float | Sequence[float] | NDArray[np.floating]
 """A setting that is one number for a whole cohort, or one for each agent."""
 
 
+class CannotPlay(ValueError):
+    """A policy's `spawn` raises this to declare that the policy is not made for the game.
+
+    `evaluate` then leaves such a scenario out of the suite, and says why. It takes any other error
+    for a fault.
+    """
+
+
 class EachAgent(tuple[float, ...]):
     """A setting's value for each agent. `Policy.resized` knows it by this type."""
 

@@ -38,7 +38,7 @@ class Expert(Policy):
 
     def spawn(self, game: Game, rng: np.random.Generator) -> "Planner":
         if game.payoff != "sign" or game.abstain or game.watch or isinstance(game.resources, int):
-            raise ValueError(
+            raise checks.CannotPlay(
                 "Expert plans for the sign payoff, with two sides or with resources that have "
                 "capacities, and with no abstaining or watching"
             )
@@ -60,7 +60,9 @@ def joint_actions(game: Game, seats: slice) -> tuple[NDArray[np.int64], NDArray[
         plans = product(actions, repeat=len(agents))
         members = np.array([np.isin(agents, [i, *game.graph.neighbors(i)]) for i in agents])
     if len(plans := list(islice(plans, MAX_PLANS + 1))) > MAX_PLANS:
-        raise ValueError(f"{len(agents)} seats have over {MAX_PLANS:,} joint actions: use fewer")
+        raise checks.CannotPlay(
+            f"{len(agents)} seats have over {MAX_PLANS:,} joint actions: use fewer"
+        )
     return np.array(plans, np.int64), members.astype(np.int64)
 
 

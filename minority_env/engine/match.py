@@ -88,12 +88,12 @@ def footprint(game: Game, policies: Sequence[Policy]) -> int:
 
 def _spawn(policy: Policy, game: Game, rng: np.random.Generator) -> Any:
     if game.resources is not None and not policy.plays_resources:
-        raise ValueError(
+        raise checks.CannotPlay(
             f"{policy!r:.60} knows only two sides, and this game has resources or abstaining: "
             "leave those out, or write its rule for them and set plays_resources = True"
         )
     if game.local and not policy.plays_graphs:
-        raise ValueError(
+        raise checks.CannotPlay(
             f"{policy!r:.60} knows only a state that all share, and under graph or watch each "
             "agent has its own: leave those out, or write its rule for an array of states and set "
             "plays_graphs = True"

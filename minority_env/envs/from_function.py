@@ -134,6 +134,8 @@ def _tails(probabilities: Any, rows: int, actions: int) -> Tails:
 class FunctionCohort:
     """What the agents have seen and remember. `actions` is -1 for one who has yet to play."""
 
+    reads_outcomes = False  # the agents learn of a round only the features that `observer` shows
+
     def __init__(self, policy: FromFunction, observer: Observer) -> None:
         self.observer, self._policy, self._calls = observer, policy, 0
         self._cache: dict[bytes, bytes] = {}
@@ -223,12 +225,12 @@ class FromModel(FromFunction):
     def spawn(self, game: Game, rng: np.random.Generator) -> FunctionCohort:
         cohort, model = super().spawn(game, rng), self.function
         if model.actions != game.actions:
-            raise ValueError(
+            raise checks.CannotPlay(
                 f"the model has {model.actions} actions and this game {game.actions}: "
                 "use the resources that it was trained with"
             )
         if model.width != cohort.observer.width:
-            raise ValueError(
+            raise checks.CannotPlay(
                 f"the model takes {model.width} numbers, but {self.observe} with memory "
                 f"{game.memory} has {cohort.observer.width}: use the memory it was trained with, "
                 "as many agents for one-hot ids, the same highest degree for neighbours, and no "

@@ -114,12 +114,12 @@ class Observer:
         lengths = dict(map(_parse, self.features))
         length, columns = lengths.get("history") or game.memory, columns_for(game)
         if length > game.memory and (game.history != "real" or game.watch):
-            raise ValueError(
+            raise checks.CannotPlay(
                 f"only a real history goes back further than the memory of {game.memory}: "
                 "observe 'history', or raise the memory"
             )
         if "capacity" in lengths and game.capacity is None:
-            raise ValueError(
+            raise checks.CannotPlay(
                 "only side 1's capacity in one game can move: do not observe 'capacity'"
             )
         own = slice(game.seats.start, game.seats.start + (seats if game.local else 1))
@@ -145,7 +145,7 @@ class Observer:
     def _places(self, graph: Graph | None, own: slice) -> NDArray[np.int64]:
         """(2, edges): each neighbour of the seats, and where the public row shows its action."""
         if graph is None:
-            raise ValueError("only a game with graph or watch has 'neighbors' to observe")
+            raise checks.CannotPlay("only a game with graph or watch has 'neighbors' to observe")
         edges = np.arange(graph.starts[own.start], graph.starts[own.stop])
         seat = np.repeat(np.arange(self.seats), graph.degrees[own])
         column = (edges - graph.starts[own][seat]) * self.plan[_ACTION_COLUMNS]

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from minority_env import lanes
+from minority_env import checks, lanes
 
 Class = TypeVar("Class", bound=type)
 
@@ -117,7 +117,7 @@ class Move:
         )
 
     def _refusal(self, cause: str) -> ValueError:
-        return ValueError(
+        return checks.CannotPlay(
             f"{self.name}'s agents cannot be carried into this game, because {cause}, "
             f"or give {self.name} a carried_on method of its own"
         )

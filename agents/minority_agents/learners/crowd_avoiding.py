@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from minority_env import Game, Parts, Policy, ResourceOutcome, compiled
+from minority_env import Game, Parts, Policy, ResourceOutcome, checks, compiled
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class CrowdAvoiding(Policy):
 
     def spawn(self, game: Game, rng: np.random.Generator) -> "CrowdAvoidingCohort":
         if game.resources is None:
-            raise ValueError(
+            raise checks.CannotPlay(
                 "CrowdAvoiding chooses among resources: set resources to their number, such as "
                 f"{max(game.n, 2)}, or to their capacities"
             )

@@ -23,7 +23,7 @@ class UnitScale(NamedTuple):
 def unit_scale(game: Game) -> UnitScale:
     low, high = game.reward_range
     if math.isinf(high - low):
-        raise ValueError(
+        raise checks.CannotPlay(
             "RothErev and Exp3 scale rewards to [0, 1], and a payoff function for resources has no "
             "known bounds: use a built-in payoff, or another learner such as Hedge"
         )
@@ -79,7 +79,7 @@ class Regrets(NamedTuple):
 
 def regrets(impact: checks.PerAgent, n: int, game: Game) -> Regrets:
     if callable(game.payoff) and game.resources and not game.delay and np.any(impact):
-        raise ValueError(
+        raise checks.CannotPlay(
             "a payoff function for resources does not say what a switch would have paid: "
             "set impact=0, or use a built-in payoff"
         )

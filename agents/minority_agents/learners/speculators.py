@@ -35,7 +35,9 @@ class Speculators(Policy):
 
     def spawn(self, game: Game, rng: np.random.Generator) -> "SpeculatorCohort":
         if not game.abstain:
-            raise ValueError("Speculators stay out while their tables lose: set abstain=True")
+            raise checks.CannotPlay(
+                "Speculators stay out while their tables lose: set abstain=True"
+            )
         in_a = game.payoff in ("linear", "majority")
         unit = float(np.max(game.points_per_reward / (game.group_sizes if in_a else 1), initial=0))
         blocks = lanes.blocks_for(self.n)

@@ -59,7 +59,10 @@ class WithMemory(_OwnState):
         self.store(memory=checks.whole("memory", self.memory, 1, MAX_MEMORY))
 
     def inner_game(self, game: Game) -> Game:
-        return game.with_memory(self.memory)
+        try:
+            return game.with_memory(self.memory)
+        except ValueError as too_many_states:
+            raise checks.CannotPlay(*too_many_states.args) from None
 
     def observer(self, game: Game) -> "Winners":
         states = self.inner_game(game).states
@@ -105,7 +108,7 @@ class WithState(_OwnState):
         if callable(self.state):
             return game.with_states(self.states or game.states)
         if game.resources is not None:
-            raise ValueError(
+            raise checks.CannotPlay(
                 "with resources the attendance is an array, not a state: give WithState a function "
                 "of it, such as lambda outcome: outcome.attendance[0], and states=n + 1"
             )

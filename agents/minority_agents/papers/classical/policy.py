@@ -101,7 +101,7 @@ class Classical(EveryGame):
 
     def spawn(self, game: Game, rng: np.random.Generator) -> ClassicalCohort:
         if self.impact != 0 and (game.payoff != "linear" or game.delay):
-            raise ValueError(
+            raise checks.CannotPlay(
                 "market impact corrects the linear payoff for an agent's effect on the attendance "
                 "that pays it: set payoff='linear' with no delay, or leave impact at 0"
             )
@@ -133,7 +133,7 @@ class Classical(EveryGame):
         tables = self.tables.values
         highest = tables.max(initial=0)
         if tables.shape[2] != game.states or highest >= game.actions:
-            raise ValueError(
+            raise checks.CannotPlay(
                 f"the tables have {tables.shape[2]} states and actions up to {highest}, "
                 f"but the game has {game.states} states and actions up to {game.actions - 1}: use "
                 "the settings that they were made for, or wrap the policy in WithMemory"
@@ -169,7 +169,7 @@ class Classical(EveryGame):
         if self.tables is not None:
             lanes.from_blocks(entries, len(self.tables))[...] = self.starting_tables(game)
         if self.impact != 0 and entries.max(initial=0) >= game.sides:
-            raise ValueError(
+            raise checks.CannotPlay(
                 "market impact is worked out for tables that always name a resource, and these "
                 "abstain: leave impact at 0"
             )

@@ -127,7 +127,7 @@ class QLearning(EveryGame):
     def starting_values(self, game: Game) -> NDArray[Any]:
         """(actions, states, agents): `q_values`, checked against `game`."""
         if self.q_values.shape[1:] != (game.states, game.actions):
-            raise ValueError(
+            raise checks.CannotPlay(
                 "q_values has {} states and {} actions, but the game has {} and {}: use the "
                 "settings that they were made for, or wrap the policy in WithMemory".format(
                     *self.q_values.shape[1:], game.states, game.actions
