@@ -11,7 +11,9 @@ import numpy as np
 
 from minority_env import checks
 from minority_env.game.cohorts import Cohort
-from minority_env.game.parts import Move, copy_with_new_draws
+from minority_env.game.links import Links
+from minority_env.game.parts import Transfer
+from minority_env.game.reseeding import copy_with_new_seeds, side_stream
 from minority_env.game.rules import Game
 
 
@@ -69,7 +71,7 @@ class Policy(ABC):
 
     def carried_on(self, cohort: Any, game: Game) -> "Policy":
         """A policy that spawns copies of `cohort`, which this one spawned for `game`, as it is."""
-        return CarriedOn(self, copy.deepcopy(cohort), game, self.n)
+        return CarriedOn(self, copy.deepcopy(cohort), game, old_n=self.n, kept=self.n)
 
     def own_game(self, game: Game) -> Game:
         """The game that `spawn` gets, by whose payoff the cohort is paid."""
@@ -182,28 +184,41 @@ class Wrapper(Policy):
 
 @dataclass(frozen=True, eq=False)
 class CarriedOn(Wrapper):
-    """The first `kept` agents of a copy of `cohort`, and new agents of `policy` for the rest."""
+    """Spawns copies of agents who have played before, and new agents of `policy` after those.
 
-    cohort: Any = field(repr=False)
+    Attributes:
+        cohort: The agents as they were. It never plays itself.
+        game: The game that `cohort` played.
+        old_n: The number of agents in `cohort`.
+        kept: How many of those are carried on. Agents who were once cut off do not come back.
+    """
+
+    cohort: Cohort = field(repr=False)
     game: Game = field(repr=False)
+    old_n: int = field(repr=False)
     kept: int = field(repr=False)
 
-    __eq__, __hash__ = object.__eq__, object.__hash__
+    # Cohorts cannot be compared, so each such policy equals only itself.
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.store(_old_n=self.n)
-
-    def spawn(self, game: Game, rng: np.random.Generator) -> Any:
-        cohort, old_n = copy_with_new_draws(self.cohort, rng), vars(self)["_old_n"]
-        if old_n == self.kept == self.n and game.has_rules_of(self.game):
+    def spawn(self, game: Game, rng: np.random.Generator) -> Cohort:
+        cohort = copy_with_new_seeds(self.cohort, rng)
+        if self.old_n == self.kept == self.n and game.has_rules_of(self.game):
             if not game.delay:
                 return cohort
-            rng = np.random.default_rng(0)  # only notes on unpaid actions are made anew
-        old = self.game
-        same = (game.sides, game.abstain) == (old.sides, old.abstain), game.states == old.states
-        move = Move(type(self.policy).__name__, old_n, self.n, self.kept, *same)
-        return move.carried(cohort, self.policy.spawn(game, rng))
+            # Only the parts declared anew are used, so `spawn` must not use up the agents' draws.
+            rng = side_stream(rng)
+        transfer = Transfer(
+            policy_name=type(self.policy).__name__,
+            old_n=self.old_n,
+            new_n=self.n,
+            kept=self.kept,
+            same_actions=(game.sides, game.abstain) == (self.game.sides, self.game.abstain),
+            same_states=game.states == self.game.states,
+            links=Links(untouchable=(self.policy, game)),
+        )
+        return transfer.carry(cohort, self.policy.spawn(game, rng))
 
     def footprint(self, game: Game) -> int:
         return 3 * self.policy.footprint(game)

@@ -4,6 +4,7 @@ import pickle
 import random
 from collections import deque
 from dataclasses import dataclass
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -17,6 +18,7 @@ from minority_agents import (
     DiverseBias,
     Evolving,
     Exp3,
+    Forecasters,
     Frozen,
     QLearning,
     Speculators,
@@ -260,6 +262,9 @@ def test_settings_for_each_agent_are_cut_short_or_repeated():
         (lambda: Classical(3, tables=np.full((3, 2, 8), 0.5)), "whole numbers"),
         (lambda: Classical(3, tables=np.full((3, 2, 8), -1)), "tables"),
         (lambda: Classical(3, 3, scores=np.zeros((3, 4))), "agree on one number"),
+        (lambda: Classical(3, 2, scores=np.zeros((3, 4))), "agree on one number"),
+        (lambda: Classical(3, strategies=2, tables=np.zeros((3, 3, 8))), "agree on one number"),
+        (lambda: DiverseBias(3, 2, draws=1, scores=np.zeros((3, 1))), "agree on one number"),
         (lambda: QLearning(3, q_values=np.full((3, 8, 2), np.nan)), "q_values"),
         (lambda: mg.Simulation(Classical(3, tables=np.full((3, 2, 8), 2))), "actions up to 2"),
         (lambda: Classical(3).resized(-1), "n must be"),
@@ -268,6 +273,12 @@ def test_settings_for_each_agent_are_cut_short_or_repeated():
 def test_bad_starting_arrays_are_refused(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+def test_strategies_that_are_left_out_follow_the_tables_or_are_two():
+    assert Classical(3, tables=np.zeros((3, 5, 8))).strategies == 5
+    assert repr(Classical(3).strategies) == "2"
+    assert Classical(3) == Classical(3, 2)
 
 
 def carry(make, *sizes, learn=None, seed=1, settings=None, **parts):
@@ -365,6 +376,160 @@ def test_a_shared_pytorch_network_is_carried_with_its_optimizer():
     assert new.optimizer.state[weight]["step"] == 1
     assert (new.seats.tolist(), new.capacity) == (list(range(9)), 60)
     assert new.generator.initial_seed() != old.generator.initial_seed()
+
+
+@pytest.mark.parametrize("settings", [{}, {"delay": 2}])
+def test_a_generator_declared_anew_follows_the_new_seed_in_the_same_game(settings):
+    @mg.Parts(anew=["generator"])
+    class Drawing:
+        def __init__(self, rng):
+            self.generator = np.random.default_rng(rng.integers(2**32))
+
+    class Drawers(mg.Policy):
+        def spawn(self, game, rng):
+            return Drawing(rng)
+
+    game = mg.Game(3, **settings)
+    carried = Drawers(3).carried_on(Drawing(np.random.default_rng(0)), game)
+    first, again, other = (
+        carried.spawn(game, np.random.default_rng(seed)).generator.random() for seed in (1, 1, 2)
+    )
+    assert first == again != other
+
+
+def test_forecasters_meet_the_first_capacity_of_a_new_game():
+    capacity = mg.Schedule([95, 5])
+    sim = mg.Simulation(Forecasters(100), capacity=capacity, seed=0)
+    sim.run(3)
+    assert mg.Simulation(sim.population(), capacity=capacity).cohorts[0].capacity == [95]
+
+
+def test_a_part_that_refers_to_a_carried_one_still_does():
+    def parts(n, game, rng):
+        table, values = {"visits": []}, np.zeros(n)
+        return {
+            "table": table,
+            "values": values,
+            "same_values": values,
+            "agents": [SimpleNamespace(table=table) for _ in range(n)],
+            "critic": SimpleNamespace(values=values),
+            "helper": SimpleNamespace(
+                both=(table["visits"], values), call=partial(dict.get, table)
+            ),
+        }
+
+    def learn(old):
+        old.table["visits"].append(7)
+        old.values += 1
+        return {}
+
+    declared = {"per_agent": ["values", "same_values", "agents"], "shared": ["table", "critic"]}
+    _, new = carry(parts, 2, 3, learn=learn, anew=["helper"], **declared)
+    assert (new.table, new.values.tolist()) == ({"visits": [7]}, [1, 1, 0])
+    assert all(agent.table is new.table for agent in new.agents)
+    assert new.same_values is new.critic.values is new.helper.both[1] is new.values
+    assert new.helper.call("visits") is new.helper.both[0] is new.table["visits"]
+
+
+def test_agents_who_know_their_neighbours_are_not_seated_twice():
+    def parts(n, game, rng):
+        agents = [SimpleNamespace(number=number) for number in range(n)]
+        for agent in agents:
+            agent.left = agents[agent.number - 1]
+        return {"agents": agents}
+
+    _, new = carry(parts, 3, 5, per_agent=["agents"])
+    assert [agent.number for agent in new.agents] == [0, 1, 2, 3, 4]
+    assert new.agents[3].left is new.agents[2]
+
+
+def test_what_the_policy_holds_is_neither_changed_nor_replaced():
+    @mg.Parts(shared=["weights"], anew=["prior"])
+    class Tuners:
+        def __init__(self, prior):
+            self.prior, self.weights = prior, prior.weights
+
+    @dataclass(frozen=True, eq=False)
+    class Tuning(mg.Policy):
+        prior: SimpleNamespace
+
+        def spawn(self, game, rng):
+            return Tuners(self.prior)
+
+    policy, game = Tuning(3, SimpleNamespace(weights=np.zeros(2))), mg.Game(3)
+    old = policy.spawn(game, None)
+    old.weights = old.weights + 1
+    new = policy.carried_on(old, game).resized(5).spawn(game, np.random.default_rng(0))
+    assert new.weights.tolist() == [1, 1]
+    assert new.prior.weights.tolist() == policy.prior.weights.tolist() == [0, 0]
+
+
+def test_one_object_that_is_both_carried_and_made_anew_is_refused():
+    def parts(n, game, rng):
+        tables = [{}, {}]
+        return {"tables": tables, "current": tables[0]}
+
+    with pytest.raises(ValueError, match="current is declared anew, but a carried part holds"):
+        carry(parts, 2, 3, shared=["tables"], anew=["current"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("optimizer", ["anew", "shared"])
+@pytest.mark.parametrize("n", [2, 3, 5])
+def test_an_optimizer_trains_the_carried_weights_however_it_is_declared(optimizer, n):
+    torch = pytest.importorskip("torch")
+
+    def parts(n, game, rng):
+        network, biases = torch.nn.Linear(1, 1), torch.nn.Parameter(torch.zeros(n))
+        torch.nn.init.zeros_(network.bias)
+        weights = [*network.parameters(), biases]
+        return {"network": network, "biases": biases, "optimizer": torch.optim.SGD(weights, lr=1)}
+
+    def learn(cohort):
+        cohort.optimizer.zero_grad()
+        (cohort.network.bias.sum() + cohort.biases.sum()).backward()
+        cohort.optimizer.step()
+        return {}
+
+    declared = {"per_agent": ["biases"], "shared": ["network"], "anew": []}
+    declared[optimizer].append("optimizer")
+    old, new = carry(parts, 3, n, learn=learn, **declared)
+    learn(new)
+    assert (old.network.bias.item(), new.network.bias.item()) == (-1, -2)
+    assert new.biases.tolist() == [-2, -2, -2, -1, -1][:n]
+
+
+def test_a_part_that_only_playing_makes_is_carried_as_declared():
+    def parts(n, game, rng):
+        return {"last": None}
+
+    def learn(old):
+        return {"last": np.arange(3), "note": 1, "rounds": 9}
+
+    declared = {"per_agent": ["last"], "shared": ["rounds"], "anew": ["note"]}
+    assert vars(carry(parts, 3, 5, per_agent=["last"], anew=["note"])[1]) == {"last": None}
+    _, new = carry(parts, 3, 2, learn=learn, **declared)
+    assert (new.last.tolist(), new.rounds, hasattr(new, "note")) == ([0, 1], 9, False)
+    with pytest.raises(ValueError, match="spawn does not make last"):
+        carry(parts, 3, 5, learn=learn, **declared)
+    with pytest.raises(ValueError, match="see 'note'"):
+        carry(parts, 3, 2, learn=learn, per_agent=["last"], shared=["rounds"])
+
+
+def test_a_slot_of_a_parent_class_must_be_named_too():
+    class Parent:
+        __slots__ = ("wins",)
+
+    @mg.Parts(anew=["n"])
+    class Child(Parent):
+        __slots__ = ("n",)
+
+        def __init__(self, n, game):
+            self.n, self.wins = n, 0
+
+    game = mg.Game(3)
+    with pytest.raises(ValueError, match="see 'wins'"):
+        Plays(3, Child).carried_on(Child(3, game), game).resized(2).spawn(game, None)
 
 
 def test_a_setting_for_each_of_no_agents_gives_new_ones_no_value():

@@ -71,6 +71,11 @@ class Forecasters(Policy):
             everyone=game.n,
         )
 
+    def carried_on(self, cohort: Any, game: Game) -> Policy:
+        if isinstance(cohort, ForecasterCohort):  # A new game starts its schedule afresh.
+            cohort = cohort._replace(capacity=np.array([game.capacity_at(0)]))
+        return super().carried_on(cohort, game)
+
     def seen_game(self, game: Game) -> Game:
         return game.with_states(game.n + 1)  # they act on attendances
 

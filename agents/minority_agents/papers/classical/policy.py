@@ -34,9 +34,16 @@ from minority_agents.tables import random_tables, tables_bytes
 from minority_env import Game, Policy, checks, lanes
 
 MAX_STRATEGIES = 1_000_000
-_USUAL = 2  # strategies
 _MOST_IN_A_BYTE = 63  # strategies: twice the count of tied ones must fit
 _WHOLE_PAYOFFS = "sign", "linear", "majority"  # in groups, others' points may be fractions
+
+
+class _Default(int):
+    """A setting's default, which its type tells apart from the same number given by the user.
+
+    It is a number, and not None, because sweeps label a policy by the settings that differ from
+    their defaults, and derive their seeds from those labels.
+    """
 
 
 @dataclass(frozen=True)
@@ -47,7 +54,8 @@ class Classical(EveryGame):
     random afresh each round. With resources a table names one of them, and never abstains.
 
     Attributes:
-        strategies: The number of tables that each agent draws, with replacement.
+        strategies: The number of tables that each agent draws, with replacement. If it is left
+            out, `tables` or `scores` decide it, and without those it is 2.
         inverse_temperature: Gamma. If given, a table is played with probability proportional to
             exp(Gamma * score). One number, or one for each agent.
         impact: eta. The table in use scores an extra eta / n a round, which at 1 makes up for the
@@ -58,7 +66,7 @@ class Classical(EveryGame):
         scores: (agents, strategies): the scores to start with.
     """
 
-    strategies: int = _USUAL
+    strategies: int = _Default(2)
     _: KW_ONLY
     inverse_temperature: checks.PerAgent | None = None
     impact: checks.PerAgent = 0.0
@@ -69,7 +77,6 @@ class Classical(EveryGame):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.store(
-            strategies=checks.whole("strategies", self.strategies, 1, MAX_STRATEGIES),
             impact=checks.per_agent("impact", self.impact, "[-1e6, 1e6]", self.n),
             forgetting=checks.per_agent("forgetting", self.forgetting, "[0, 1]", self.n),
         )
@@ -84,15 +91,15 @@ class Classical(EveryGame):
         )
         scores = checks.agent_array("scores", self.scores, "[-1e18, 1e18]", self.n, ("strategies",))
         counts = {given.shape[1] for given in (tables, scores) if given is not None}
-        if counts and self.strategies != _USUAL:
-            counts.add(self.strategies)
+        if not (counts and isinstance(self.strategies, _Default)):
+            counts.add(checks.whole("strategies", self.strategies, 1, MAX_STRATEGIES))
         if len(counts) > 1:
             raise ValueError(
                 f"tables, scores and strategies must agree on one number, not {sorted(counts)}"
             )
         if tables is not None and tables.values.dtype.kind == "f" and (tables.values % 1).any():
             raise ValueError("tables must hold actions, which are whole numbers")
-        strategies = checks.whole("strategies", max(counts, default=self.strategies), 1)
+        strategies = checks.whole("strategies", counts.pop(), 1, MAX_STRATEGIES)
         self.store(tables=tables, scores=scores, strategies=strategies)
 
     def initial_scores(self, rng: np.random.Generator) -> NDArray[np.int64]:
@@ -105,7 +112,7 @@ class Classical(EveryGame):
                 "market impact corrects the linear payoff for an agent's effect on the attendance "
                 "that pays it: set payoff='linear' with no delay, or leave impact at 0"
             )
-        blocks, usual = lanes.blocks_for(self.n), self.strategies == _USUAL
+        blocks, usual = lanes.blocks_for(self.n), self.strategies == 2
         if game.packable:
             entries, points = self._words(game, rng), self.starting_points(game, rng)
             choices, spare = np.zeros(blocks, np.int64), None
@@ -115,7 +122,7 @@ class Classical(EveryGame):
             spare = lanes.zeros((self.strategies, blocks), entries.dtype)
         return (TwoSides if game.packable else ClassicalCohort)(
             n=self.n,
-            strategy_count=lanes.Constant(_USUAL) if usual else self.strategies,
+            strategy_count=lanes.Constant(2) if usual else self.strategies,
             points_per_reward=game.points_per_reward,
             entries=entries,
             ledger=self._ledger(game, points),
