@@ -3,29 +3,33 @@
 import copy
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, Self, TypeAlias
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from minority_env import checks
+from minority_env.envs.answers import Tails, are_alike, as_tails
 from minority_env.envs.calling import call
 from minority_env.envs.observations import (
+    NO_ACTION,
     Observations,
     Observe,
     Observer,
     as_features,
     exceeds_state,
 )
+from minority_env.game.outcomes import Outcome, ResourceOutcome
 from minority_env.game.policy import Policy
 from minority_env.game.rules import Game
 
-Tails: TypeAlias = NDArray[np.float64]
-"""(rows, actions - 1): the probability of an action above 0, above 1, and so on."""
-
-_SUM_TOLERANCE = 0.02  # enough for half precision
 _CACHE_BYTES = 2**25
-_FIRST_CHECKS, _CHECK_EVERY = 8, 64
+_BYTES_PER_ENTRY = 150  # This is what Python adds to a row and its answer in the cache.
+
+# To catch a function that draws or remembers by itself, some of its calls are repeated.
+_FIRST_REPEATS = 8  # The first call is repeated so often, so that most are refused at once.
+_FIRST_CHECKED_CALLS = 8
+_CHECK_EVERY = 64
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,8 @@ class FromFunction(Policy):
     random stream, and learn nothing themselves.
 
     All cohorts share the function, so it may neither remember nor draw anything itself. Its first
-    8 calls and every 64th are repeated, and it is refused if the answers differ.
+    8 calls and every 64th are repeated, and it is refused if the probabilities or the memories that
+    it returns differ. `hidden` must give the same each time too.
 
     Attributes:
         function: From float32 observations, a row for each agent, to each one's probability of
@@ -50,15 +55,15 @@ class FromFunction(Policy):
             network. It needs a function that treats each row alone, and never changes.
     """
 
-    function: Callable[..., Any]
+    function: Callable[..., object]
     observe: Observe = "history"
     _: KW_ONLY
-    hidden: Callable[[int], Any] | None = None
+    hidden: Callable[[int], object] | None = None
     cache: bool = False
     _earlier: "FunctionCohort | None" = field(default=None, init=False, repr=False)
 
     plays_resources = plays_graphs = True
-    plays_as_given = True  # so `check_policy` tries no game but the one that the function is for
+    plays_as_given = True  # `check_policy` tries no game but the one that the function is for.
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -75,14 +80,19 @@ class FromFunction(Policy):
         if self.cache and self.hidden is not None:
             raise ValueError("agents who remember answer a row in many ways: leave cache out")
         if self._earlier is not None:
-            if self.hidden is not None and self.n != len(self._earlier.actions):
-                raise ValueError(
-                    "agents with a hidden state carry on only at their own size: resize the "
-                    "policy that they came from"
-                )
-            earlier = copy.copy(self._earlier)
-            earlier.actions, earlier.rewards = earlier.actions[: self.n], earlier.rewards[: self.n]
-            self.store(_earlier=earlier)
+            self.store(_earlier=self._cut_to_size(self._earlier))
+
+    def _cut_to_size(self, earlier: "FunctionCohort") -> "FunctionCohort":
+        """Return a copy of the cohort to carry on from, with at most `n` agents."""
+        if self.hidden is not None and self.n != len(earlier.actions):
+            raise ValueError(
+                "agents with a hidden state carry on only at their own size: resize the "
+                "policy that they came from"
+            )
+        shorter = copy.copy(earlier)
+        shorter.actions = shorter.actions[: self.n]
+        shorter.rewards = shorter.rewards[: self.n]
+        return shorter
 
     def spawn(self, game: Game, rng: np.random.Generator) -> "FunctionCohort":
         cohort = FunctionCohort(self, Observer(game, self.observe, self.n))
@@ -91,7 +101,9 @@ class FromFunction(Policy):
         return cohort
 
     def seen_game(self, game: Game) -> Game:
-        return game.with_states(game.states) if exceeds_state(game, self.observe) else game
+        if exceeds_state(game, self.observe):
+            return game.with_states(game.states)  # This marks the states as the agents' own.
+        return game
 
     def footprint(self, game: Game) -> int:
         width = Observer(game, self.observe, self.n).width
@@ -106,124 +118,168 @@ class FromFunction(Policy):
         return "it draws its actions"
 
 
-def _tails(probabilities: Any, rows: int, actions: int) -> Tails:
-    if hasattr(probabilities, "detach"):
-        probabilities = probabilities.detach().cpu().double().numpy()
-    given = np.array(probabilities, float)
-    if actions == 2 and given.shape in ((rows,), (rows, 1)):
-        if given.min() >= 0 and given.max() <= 1:
-            return given.reshape(rows, 1)
-        given = np.column_stack([1 - given, given])
-    if given.shape != (rows, actions):
-        raise ValueError(
-            f"FromFunction's function must return the shape {(rows, actions)}, a probability for "
-            f"each row and action, not {given.shape}"
-        )
-    sums = given @ np.ones((actions, 1))
-    if not (given.min() >= 0 and abs(sums - 1).max() <= _SUM_TOLERANCE):
-        right = ((given >= 0) & (abs(sums - 1) <= _SUM_TOLERANCE)).all(axis=1)
-        raise ValueError(
-            "FromFunction's function must return probabilities that sum to 1, not "
-            f"{given[right.argmin()]}: if these are logits, apply a softmax"
-        )
-    above = given[:, 1:] if actions == 2 else given[:, :0:-1].cumsum(axis=1)[:, ::-1]
-    tails: Tails = above / sums
-    return tails
-
-
 class FunctionCohort:
-    """What the agents have seen and remember. `actions` is -1 for one who has yet to play."""
+    """Holds what the agents of a `FromFunction` have seen and remember.
 
-    reads_outcomes = False  # the agents learn of a round only the features that `observer` shows
+    Attributes:
+        public: What all the agents have seen, as the `observer` keeps it.
+        actions: Each agent's last action, or `NO_ACTION` if it has yet to play.
+        rewards: What each agent was paid in the last round.
+        hidden: The function's memory, in whatever form the function likes.
+    """
 
     def __init__(self, policy: FromFunction, observer: Observer) -> None:
-        self.observer, self._policy, self._calls = observer, policy, 0
-        self._cache: dict[bytes, bytes] = {}
+        self.observer = observer
         self.public = observer.public_rows([0])[0]
-        self.actions, self.rewards = np.full(policy.n, -1), np.zeros(policy.n)
-        self.hidden = None if policy.hidden is None else copy.deepcopy(policy.hidden(policy.n))
+        self.actions = np.full(policy.n, NO_ACTION)
+        self.rewards = np.zeros(policy.n)
+        self.hidden = _first_memory(policy)
+        self._policy = policy
+        self._calls = 0
+        self._cache: dict[bytes, bytes] = {}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Any copy has its own of all that changes, even if that is unpickled as read-only."""
+    def __setstate__(self, state: dict[str, object]) -> None:
+        """Give any copy its own of all that changes, even if that is unpickled as read-only."""
         changing = {name: state[name] for name in ("public", "actions", "rewards", "hidden")}
         vars(self).update(state | copy.deepcopy(changing), _cache={})
 
     def carry_on_from(self, earlier: "FunctionCohort") -> None:
-        """Take its memory, and what its agents saw last unless their game was coded otherwise."""
-        self.hidden, kept = copy.deepcopy(earlier.hidden), len(earlier.actions)
-        if _coding(self.observer.game) == _coding(earlier.observer.game):
-            self.actions[:kept], self.rewards[:kept] = earlier.actions, earlier.rewards
-            if len(self.public) == len(earlier.public):  # one-hot ids change with the size
-                self.public = self.observer.public_rows([0], earlier.public)[0]
+        """Take the memory of `earlier`, and what its agents saw last if it means the same here."""
+        self.hidden = copy.deepcopy(earlier.hidden)
+        if _coding(self.observer.game) != _coding(earlier.observer.game):
+            return
+        kept = len(earlier.actions)
+        self.actions[:kept] = earlier.actions
+        self.rewards[:kept] = earlier.rewards
+        if len(self.public) == len(earlier.public):  # One-hot ids change with the size.
+            self.public = self.observer.public_rows([0], earlier.public)[0]
 
-    def act(self, state: int, rng: np.random.Generator) -> NDArray[Any]:
+    def act(self, state: object, rng: np.random.Generator) -> NDArray[np.bool_ | np.int64]:
         rows = self.observer.rows(self.public, state, self.actions, self.rewards)
         tails = self._recall(rows) if self._policy.cache else self._ask(rows)
-        beyond = rng.random((len(rows), 1)) < tails
-        return beyond[:, 0] if tails.shape[1] == 1 else beyond.sum(axis=1)
+        # An agent's action is the number of its tails that exceed its draw.
+        exceeded = rng.random((len(rows), 1)) < tails
+        actions: NDArray[np.bool_ | np.int64]
+        actions = exceeded[:, 0] if tails.shape[1] == 1 else exceeded.sum(axis=1)
+        return actions
 
     def _recall(self, rows: Observations) -> Tails:
-        """`_ask` about the new rows only. A full cache forgets all."""
-        cache, keys = self._cache, rows.view(f"V{rows[0].nbytes}")[:, 0].tolist()
+        """Answer from the cache, after asking the function about the rows that are new to it."""
+        keys = rows.view(f"V{rows[0].nbytes}")[:, 0].tolist()  # Each row's bytes are its key.
         try:
-            return np.frombuffer(b"".join(map(cache.__getitem__, keys))).reshape(len(rows), -1)
+            answers = b"".join(map(self._cache.__getitem__, keys))
         except KeyError:
-            if len(cache) * (rows[0].nbytes + 8 * self.observer.game.actions + 150) > _CACHE_BYTES:
-                cache.clear()
-        new = {key: row for row, key in enumerate(keys) if key not in cache}
-        cache.update(zip(new, map(bytes, self._ask(rows[list(new.values())])), strict=True))
-        return self._recall(rows)
+            self._fill_cache(rows, keys)
+            answers = b"".join(map(self._cache.__getitem__, keys))
+        return np.frombuffer(answers).reshape(len(rows), -1)
+
+    def _fill_cache(self, rows: Observations, keys: list[bytes]) -> None:
+        """Add the answers for the rows that the cache lacks. A full cache is emptied first."""
+        entry_bytes = rows[0].nbytes + 8 * self.observer.game.actions + _BYTES_PER_ENTRY
+        if len(self._cache) * entry_bytes > _CACHE_BYTES:
+            self._cache.clear()
+        new_rows = {key: row for row, key in enumerate(keys) if key not in self._cache}
+        answers = self._ask(rows[list(new_rows.values())])
+        self._cache.update(zip(new_rows, map(bytes, answers), strict=True))
 
     def _ask(self, rows: Observations) -> Tails:
-        checking = self._calls < _FIRST_CHECKS or self._calls % _CHECK_EVERY == 0
-        repeats = checking if self._calls else _FIRST_CHECKS  # so that most are refused at once
-        trials = [self._answer(rows.copy(), copy.deepcopy(self.hidden))[0] for _ in range(repeats)]
-        tails, self.hidden = self._answer(rows, self.hidden)
-        if any(abs(tails - trial).max() > 1e-5 for trial in trials):  # a GPU adds in any order
+        """Ask the function about `rows`, and keep the memory that it returns."""
+        # The function may change its arguments, so each repeat gets copies.
+        repeats = [
+            self._answer(rows.copy(), copy.deepcopy(self.hidden)) for _ in range(self._repeats_due)
+        ]
+        answer = self._answer(rows, self.hidden)
+        if not all(are_alike(answer, repeat) for repeat in repeats):
             raise ValueError(
                 "FromFunction's function gave two answers to the same observations, so a seed "
                 "would not repeat its game: keep what it remembers in hidden=, return "
-                "probabilities and not draws, and call eval() on any network inside it"
+                "probabilities and not draws, put no noise in the memory, and call eval() on any "
+                "network inside it"
             )
         self._calls += 1
+        tails, self.hidden = answer
         return tails
 
-    def _answer(self, rows: Observations, hidden: Any) -> tuple[Tails, Any]:
-        function, actions = self._policy.function, self.observer.game.actions
+    @property
+    def _repeats_due(self) -> int:
+        if self._calls == 0:
+            return _FIRST_REPEATS
+        if self._calls < _FIRST_CHECKED_CALLS or self._calls % _CHECK_EVERY == 0:
+            return 1
+        return 0
+
+    def _answer(self, rows: Observations, hidden: object) -> tuple[Tails, object]:
+        """Call the function once, and return its checked probabilities and its next memory."""
+        function = self._policy.function
         if self._policy.hidden is None:
-            return _tails(call(function, rows), len(rows), actions), None
-        answer = call(function, rows, hidden)
-        if not (isinstance(answer, tuple) and len(answer) == 2):
-            raise TypeError(
-                f"with hidden=, function must return (probabilities, hidden), not {answer!r:.80}"
-            )
-        return _tails(answer[0], len(rows), actions), answer[1]
+            probabilities = call(function, rows)
+        else:
+            answer = call(function, rows, hidden)
+            if not (isinstance(answer, tuple) and len(answer) == 2):
+                raise TypeError(
+                    "with hidden=, function must return (probabilities, hidden), "
+                    f"not {answer!r:.80}"
+                )
+            probabilities, hidden = answer
+        return as_tails(probabilities, len(rows), self.observer.game.actions), hidden
 
-    def after_round(self, outcome: Any, actions: NDArray[Any]) -> None:
-        self._outcome, self.actions = outcome, actions.astype(np.int64)
+    def after_round(self, outcome: Outcome | ResourceOutcome, actions: NDArray[np.integer]) -> None:
+        self._outcome = outcome
+        self.actions = actions.astype(np.int64)
 
-    def after_pay(self, rewards: NDArray[np.float64], everyone: NDArray[Any] | None) -> None:
+    def after_pay(self, rewards: NDArray[np.float64], everyone: NDArray[np.integer] | None) -> None:
         self.rewards = rewards
         self.observer.note(self.public, self._outcome, everyone)
 
-    def learn(self, outcome: Any, actions: NDArray[Any]) -> None:
+    def learn(self, outcome: Outcome | ResourceOutcome, actions: NDArray[np.integer]) -> None:
         pass
 
 
+def _first_memory(policy: FromFunction) -> object:
+    """Return what the agents remember before their first round, as a copy of their own."""
+    if policy.hidden is None:
+        return None
+    memory = copy.deepcopy(call(policy.hidden, policy.n))
+    if not all(are_alike(memory, call(policy.hidden, policy.n)) for _ in range(_FIRST_REPEATS)):
+        raise ValueError(
+            "FromFunction's hidden gave two first memories, so a seed would not repeat its game: "
+            "draw from a fixed seed, as in lambda n: np.random.default_rng(0).normal(size=n)"
+        )
+    return memory
+
+
 def _coding(game: Game) -> tuple[object, ...]:
+    """Return the settings that decide what the columns of an observation mean."""
     place = (game.graph, game.watch, game.seats.start) if game.local else None
     return game.memory, game.sides, game.actions, game.resources is None, place
 
 
+class Model(Protocol):
+    """A library's trained network, as a function from observations to probabilities."""
+
+    @property
+    def width(self) -> int:
+        """The number of columns in the observations that it takes."""
+
+    @property
+    def actions(self) -> int:
+        """The number of actions that it chooses from."""
+
+    def __call__(self, observations: Observations, memory: Any = None) -> object: ...
+
+
 @dataclass(frozen=True)
 class FromModel(FromFunction):
-    """A `function` that is a library's trained model, and has its `width` and its `actions`."""
+    """Plays a trained `Model`, and refuses a game that does not have the model's sizes."""
 
-    function: Any = field(repr=False)
-    hidden: Any = field(default=None, kw_only=True, repr=False, compare=False)
+    function: Model = field(repr=False)
+    hidden: Callable[[int], object] | None = field(
+        default=None, kw_only=True, repr=False, compare=False
+    )
 
     def spawn(self, game: Game, rng: np.random.Generator) -> FunctionCohort:
-        cohort, model = super().spawn(game, rng), self.function
+        cohort = super().spawn(game, rng)
+        model = self.function
         if model.actions != game.actions:
             raise checks.CannotPlay(
                 f"the model has {model.actions} actions and this game {game.actions}: "
@@ -239,4 +295,4 @@ class FromModel(FromFunction):
         return cohort
 
     def footprint(self, game: Game) -> int:
-        return super().footprint(game) + 2_000 * self.n  # the activations of a small network
+        return super().footprint(game) + 2_000 * self.n  # A small network's activations take this.

@@ -112,6 +112,29 @@ def test_a_function_with_a_state_of_its_own_is_refused(make):
         mg.Simulation(ma.FromFunction(3, make(), OWN), seed=0).run(8)
 
 
+@pytest.mark.parametrize("wrap", [np.asarray, lambda memory: {"layers": [(memory,)]}])
+def test_a_memory_that_no_seed_decides_is_refused(wrap):
+    noise = np.random.default_rng(0)
+
+    def forgetting(rows, memory):
+        return np.full(len(rows), 0.5), wrap(noise.random(len(rows)))
+
+    with pytest.raises(ValueError, match="two first memories"):
+        mg.Simulation(ma.FromFunction(3, every_third, hidden=lambda n: wrap(noise.random(n))))
+    with pytest.raises(ValueError, match="no noise in the memory"):
+        mg.Simulation(ma.FromFunction(3, forgetting, hidden=np.zeros)).run(1)
+
+
+def test_a_memory_may_hold_a_generator_if_that_is_seeded():
+    def drawing_from(rows, generator):
+        return generator.random(len(rows)), generator
+
+    seeded = ma.FromFunction(3, drawing_from, hidden=lambda n: np.random.default_rng(0))
+    mg.testing.check_policy(seeded, rounds=10)
+    with pytest.raises(ValueError, match="two first memories"):
+        mg.Simulation(ma.FromFunction(3, drawing_from, hidden=lambda n: np.random.default_rng()))
+
+
 def test_it_resizes_and_carries_on_with_what_its_agents_saw_last():
     seen = []
 
@@ -205,3 +228,16 @@ def test_a_recurrent_module_gets_its_hidden_state_as_a_tensor():
 
     trace = mg.Simulation(ma.FromFunction(1, Clock(), hidden=np.zeros)).record(6)
     assert trace.actions.ravel().tolist() == [0, 0, 1] * 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("spread", ["repeat", "expand"])
+def test_a_first_memory_may_be_learned(spread):
+    torch = pytest.importorskip("torch")
+    learned = torch.nn.Parameter(torch.ones(1))
+
+    def alternating(rows, side):
+        return side, 1 - side
+
+    policy = ma.FromFunction(3, alternating, hidden=lambda n: getattr(learned, spread)(n))
+    assert mg.Simulation(policy).record(4).actions[:, 0].tolist() == [1, 0, 1, 0]
