@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import cloudpickle
 import numpy as np
 import torch
-from gymnasium import ObservationWrapper
 from gymnasium.spaces import Box, Discrete
 from numpy.typing import NDArray
 from stable_baselines3.common import vec_env
@@ -17,6 +16,7 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 
 from minority_env.envs.from_function import FromModel
 from minority_env.envs.observations import Observations, Observe, as_features
+from minority_env.sb3.wrappers import why_observations_are_unknown
 
 
 class _Scaling(NamedTuple):
@@ -104,8 +104,9 @@ class Trained(FromModel):
         n: The number of agents. Their "agent_id" runs from -1 to 1.
         model: A model with `Discrete` actions, such as PPO, DQN, MaskablePPO or RecurrentPPO, whose
             agents each have their own memory. It may not be trained on stacked frames.
-        observe: The features that it was trained on. A model knows them, unless its env has a
-            wrapper that might have changed them.
+        observe: The features that it was trained on. Giving them declares that no wrapper
+            changed them. They are required if the model has no env, if its envs are in other
+            processes, or if it has any wrapper but those that are known to change nothing.
         deterministic: Take the best action rather than sample one, or explore as DQN last did.
             Agents who see the same thing then all do the same.
     """
@@ -122,15 +123,7 @@ class Trained(FromModel):
         deterministic: bool = False,
     ) -> None:
         width, actions = _sizes(model)
-        known: Any = getattr(model.observation_space, "features", None)
-        if observe is None and (known is None or _has_other_wrappers(model.env)):
-            raise ValueError(
-                "a wrapper may have changed what the model observed: if none did, pass "
-                "observe=(...), and otherwise apply it in a FromFunction"
-            )
-        features = as_features(known if observe is None else observe)
-        if known not in (None, features):
-            raise ValueError(f"the model observed {known}, not {features}: leave observe out")
+        features = _features(model, observe)
         exploration = 0.0 if deterministic else getattr(model, "exploration_rate", 0.0)
         snapshot = _Snapshot(
             _saved(model.policy), width, actions, bool(deterministic), exploration, _scaling(model)
@@ -140,12 +133,27 @@ class Trained(FromModel):
         self.store(deterministic=bool(deterministic))
 
 
-def _has_other_wrappers(env: Any) -> bool:
-    while isinstance(env, vec_env.VecMonitor | vec_env.VecNormalize | vec_env.VecCheckNan):
-        env = env.venv
-    if isinstance(env, vec_env.DummyVecEnv):
-        return any(env.env_is_wrapped(ObservationWrapper))
-    return isinstance(env, vec_env.VecEnvWrapper)
+def _features(model: BaseAlgorithm, observe: Observe | None) -> tuple[str, ...]:
+    """Return the features that the model was trained on: as declared, or else as is certain."""
+    recorded: tuple[str, ...] | None = getattr(model.observation_space, "features", None)
+    if observe is not None:
+        declared = as_features(observe)
+        if recorded not in (None, declared):
+            raise ValueError(
+                f"the model observed {recorded}, not {declared}: leave observe out, or give those"
+            )
+        return declared
+
+    doubt = why_observations_are_unknown(model.env)
+    if recorded is None:
+        doubt = doubt or "its observation space names no features"
+    elif doubt is None:
+        return recorded
+    raise ValueError(
+        f"Trained cannot tell what the model observed, because {doubt}. If no wrapper but a "
+        f"VecNormalize in model.env changed the observations, pass observe={recorded or '(...)'}. "
+        "Otherwise make the same change in a FromFunction"
+    )
 
 
 def _sizes(model: BaseAlgorithm) -> tuple[int, int]:

@@ -12,6 +12,7 @@ pytest.importorskip("stable_baselines3")
 import gymnasium
 import torch
 from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3.common import vec_env
 from stable_baselines3.common.vec_env import VecEnvWrapper, VecFrameStack, VecNormalize
 
 import minority_env as mg
@@ -145,8 +146,11 @@ def test_it_is_a_snapshot_that_leaves_pytorchs_generator_alone():
 
 def test_a_saved_model_remembers_what_it_observed_and_serves_as_a_background(ppo, tmp_path):
     ppo.save(tmp_path / "model")
-    background = Trained(10, PPO.load(tmp_path / "model"))
-    assert background.observe == OBSERVE
+    loaded = PPO.load(tmp_path / "model")
+    with pytest.raises(ValueError, match=r"has no env.*VecNormalize.*pass observe=\('"):
+        Trained(10, loaded)  # Nothing in the file tells whether it had a VecNormalize.
+    background = Trained(10, loaded, observe=OBSERVE)
+    assert Trained(10, PPO.load(tmp_path / "model", env=ppo.env)).observe == OBSERVE
     trace = mg.Simulation([Classical(1), Trained(10, ppo)], seed=0).record(30)
     env = gymnasium.make("MinorityGame-v0", background=background)
     env.reset(seed=0)
@@ -155,6 +159,41 @@ def test_a_saved_model_remembers_what_it_observed_and_serves_as_a_background(ppo
 
 class Passing(VecEnvWrapper):
     reset = step_wait = None
+
+
+class OwnMonitor(vec_env.VecMonitor):
+    pass
+
+
+class Elsewhere(vec_env.DummyVecEnv):
+    """It stands for any vector env that is not known, such as one with processes."""
+
+
+def one_seat():
+    return gymnasium.make("MinorityGame-v0", background=CoinFlip(2), max_episode_steps=9)
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: gymnasium.Wrapper(one_seat()), "what a Wrapper does"),
+        (lambda: vec_env.DummyVecEnv([one_seat, lambda: gymnasium.Wrapper(one_seat())]), "Wrapper"),
+        (lambda: Elsewhere([one_seat]), "look into a Elsewhere"),
+        (lambda: OwnMonitor(make_vec_env(1, 3)), "wrapped in a OwnMonitor"),
+        (lambda: VecNormalize(VecNormalize(make_vec_env(1, 3))), "wrapped in a VecNormalize"),
+    ],
+)
+def test_any_wrapper_that_is_not_known_needs_a_declaration(make, cause):
+    model = A2C("MlpPolicy", make())
+    with pytest.raises(ValueError, match=f"{cause}.*pass observe="):
+        Trained(3, model)
+    assert Trained(3, model, observe="history").observe == ("history",)
+
+
+def test_wrappers_that_change_nothing_need_no_declaration():
+    vector = vec_env.VecCheckNan(VecNormalize(vec_env.VecMonitor(make_vec_env(1, 3))))
+    for env in vector, gymnasium.wrappers.RecordEpisodeStatistics(one_seat()):
+        assert Trained(3, A2C("MlpPolicy", env)).observe == ("history",)
 
 
 def test_a_model_that_does_not_fit_is_refused(ppo):

@@ -218,6 +218,53 @@ def test_a_recurrent_actor_plays_as_it_does_in_the_env():
             Trained(5, actor, wrong)
 
 
+STATE = "agents", "state_of_mind"
+
+
+def with_state(*transforms):
+    primer = envs.TensorDictPrimer({STATE: data.Unbounded((1, 1, 1))}, expand_specs=False)
+    return envs.TransformedEnv(make_env(1, 1), envs.Compose(primer, *transforms))
+
+
+def alternating(written):
+    def alternate(rows, state):
+        return state[..., 0].long(), 1 - state
+
+    return TensorDictModule(alternate, [OBSERVATION, STATE], [ACTION, written])
+
+
+@pytest.mark.parametrize("written", [STATE, ("next", *STATE)], ids=["in place", "next"])
+def test_a_state_is_carried_on_from_wherever_torchrl_takes_it(written):
+    env, actor = with_state(), alternating(written)
+    played = mg.Simulation(Trained(1, actor, env)).record(6).actions.ravel().tolist()
+    assert played == env.rollout(6, actor)[ACTION].flatten().tolist() == [0, 1] * 3
+
+
+class Undeclared(envs.Transform):
+    pass
+
+
+def test_a_transform_that_a_cohort_would_miss_is_refused():
+    for transform, cause in [
+        (envs.ObservationNorm(1.0, 1.0, in_keys=[STATE]), "changed a state"),
+        (envs.Transform(in_keys_inv=[ACTION], out_keys_inv=[ACTION]), "changed the actions"),
+        (Undeclared(), "does not declare its out_keys"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            Trained(1, alternating(STATE), with_state(transform))
+
+
+def test_an_actor_that_remembers_the_action_that_it_samples_is_refused():
+    env = with_state()
+    logits = network(env, "logits")
+    sampling = modules.ProbabilisticActor(
+        logits, logits.out_keys, [ACTION], distribution_class=torch.distributions.Categorical
+    )
+    noting = TensorDictModule(lambda action, state: action[..., None], [ACTION, STATE], [STATE])
+    with pytest.raises(ValueError, match="last_action"):
+        Trained(1, TensorDictSequential(sampling, noting), env)
+
+
 @pytest.mark.parametrize("kind", ["GRUModule", "LSTMModule"])
 def test_torchrls_own_recurrent_modules_play_one_seat(kind):
     torch.manual_seed(0)
