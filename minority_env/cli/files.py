@@ -1,15 +1,13 @@
-"""The files that the command writes."""
+"""This module checks the paths that the command will write to, and exports a sweep."""
 
 import csv
 import itertools
 import math
 import sys
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-import numpy as np
 
 from minority_env._support.files import check_replaceable, replacing
 from minority_env.sweeps import to_netcdf
@@ -21,7 +19,8 @@ PICTURES = ".png", ".pdf", ".svg"
 TABLES = ".csv", ".nc"
 MOST_COLUMNS = 1024
 
-_FORMULA_STARTS = "=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20"  # and their wide forms
+# A spreadsheet takes text for a formula if it starts with = + - @ or one of their wide forms.
+_FORMULA_STARTS = "=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20"
 
 
 def check_writable(path: Path | None, suffixes: Collection[str], store: Path | None = None) -> None:
@@ -41,35 +40,43 @@ def check_writable(path: Path | None, suffixes: Collection[str], store: Path | N
 
 def export(data: "Dataset", path: Path) -> None:
     """Write netCDF or CSV, as the suffix says."""
-    if path.suffix.lower() != ".csv":
-        return to_netcdf(data, path)
-    with replacing(path) as draft:
-        return _write_csv(data, draft)
+    if path.suffix.lower() == ".csv":
+        with replacing(path) as draft:
+            _write_csv(data, draft)
+    else:
+        to_netcdf(data, path)
 
 
 def _write_csv(data: "Dataset", path: Path) -> None:
-    """A row for each run, with a column for each element of an array."""
+    """Write a row for each run, with a column for each element of an array."""
     seeds = data["seed"]
-    header, blocks = [*seeds.dims, "seed"], [seeds.to_numpy().reshape(-1, 1)]
+    header = [*seeds.dims, "seed"]
+    blocks = [seeds.to_numpy().reshape(-1, 1)]  # Each block has a row for each run.
     for name, variable in data.data_vars.items():
-        shape = variable.shape[seeds.ndim :]
-        if math.prod(shape) > MOST_COLUMNS:
+        own_dims = variable.dims[seeds.ndim :]
+        width = math.prod(variable.sizes[dim] for dim in own_dims)
+        if width > MOST_COLUMNS:
             print(f"{name} is too wide for CSV and is left out: .nc holds it", file=sys.stderr)
             continue
-        labels = [data[dim].to_numpy().tolist() for dim in variable.dims[seeds.ndim :]]
-        header += [f"{name}{''.join(f'[{x}]' for x in at)}" for at in itertools.product(*labels)]
-        blocks.append(variable.to_numpy().reshape(seeds.size, math.prod(shape)))
-    axes = [data[dim].to_numpy().tolist() for dim in seeds.dims]
+        for element in _label_combinations(data, own_dims):
+            header.append(str(name) + "".join(f"[{label}]" for label in element))
+        blocks.append(variable.to_numpy().reshape(seeds.size, width))
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
-        writer.writerow(map(_cell, header))
-        for row, index in enumerate(np.ndindex(seeds.shape)):
-            labels = [axis[position] for axis, position in zip(axes, index, strict=True)]
+        writer.writerow(map(_csv_cell, header))
+        for row, run_labels in enumerate(_label_combinations(data, seeds.dims)):
             numbers = [number for block in blocks for number in block[row].tolist()]
-            writer.writerow(map(_cell, labels + numbers))
+            writer.writerow(map(_csv_cell, [*run_labels, *numbers]))
 
 
-def _cell(value: object) -> object:
-    if isinstance(value, str):  # the apostrophe keeps a spreadsheet from running it
-        return "'" + value if value.lstrip().startswith(_FORMULA_STARTS) else value
-    return value if value == value else ""
+def _label_combinations(data: "Dataset", dims: Iterable[Hashable]) -> Iterator[tuple[object, ...]]:
+    """Return the labels of every element along `dims`, in the order of a flattened array."""
+    return itertools.product(*(data[dim].to_numpy().tolist() for dim in dims))
+
+
+def _csv_cell(value: object) -> object:
+    if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):
+        return "'" + value  # The apostrophe keeps a spreadsheet from running it.
+    if isinstance(value, float) and math.isnan(value):
+        return ""
+    return value

@@ -1,18 +1,23 @@
-"""Standard output and error that nobody has to read, so that `| head` costs no run and no file."""
+"""The command outlasts a closed pipe, so that `| head` costs no run and no file."""
 
 import errno
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from typing import Any, TextIO
+from typing import TextIO
+
+_BROKEN_PIPE_ERRORS = errno.EPIPE, errno.EINVAL  # Windows reports the second.
 
 
-class _Stream:
-    def __init__(self, stream: TextIO, nowhere: TextIO) -> None:
-        self._stream, self._nowhere = stream, nowhere
+class _ForgivingStream:
+    """This wrapper writes to `stream` until its pipe breaks, and from then on to `devnull`."""
 
-    def __getattr__(self, name: str) -> Any:
+    def __init__(self, stream: TextIO, devnull: TextIO) -> None:
+        self._stream = stream
+        self._devnull = devnull
+
+    def __getattr__(self, name: str) -> object:
         return getattr(self._stream, name)
 
     def write(self, text: str) -> int:
@@ -20,19 +25,20 @@ class _Stream:
             self._stream.write(text)
             self._stream.flush()
         except OSError as error:
-            if error.errno not in (errno.EPIPE, errno.EINVAL):  # the second is Windows' word
+            if error.errno not in _BROKEN_PIPE_ERRORS:
                 raise
-            os.dup2(self._nowhere.fileno(), self._stream.fileno())
+            os.dup2(self._devnull.fileno(), self._stream.fileno())
         return len(text)
 
     def flush(self) -> None:
-        """Every write is flushed already."""
+        """Do nothing, since every write is flushed already."""
 
 
 @contextmanager
-def outliving_their_readers() -> Iterator[None]:
-    """In this block, what is printed to a closed pipe or a missing stream is dropped."""
-    with open(os.devnull, "w", encoding="utf-8") as nowhere:  # noqa: PTH123
-        out, err = (_Stream(stream or nowhere, nowhere) for stream in (sys.stdout, sys.stderr))
-        with redirect_stdout(out), redirect_stderr(err):
+def ignore_broken_pipe() -> Iterator[None]:
+    """Drop whatever this block prints to a closed pipe or to a missing stream."""
+    with open(os.devnull, "w", encoding="utf-8") as devnull:  # noqa: PTH123
+        stdout = _ForgivingStream(sys.stdout or devnull, devnull)
+        stderr = _ForgivingStream(sys.stderr or devnull, devnull)
+        with redirect_stdout(stdout), redirect_stderr(stderr):
             yield

@@ -1,4 +1,4 @@
-"""The table, the plot and the export of many runs, and the flags that ask for them."""
+"""This module presents a sweep as a table, a plot and a file, for both `sweep` and `show`."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Collection, Sequence
@@ -6,8 +6,9 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from minority_env import checks
-from minority_env.cli import datasets, files, reports
+from minority_env.cli import datasets, files
 from minority_env.cli.datasets import STATES_PER_AGENT
+from minority_env.cli.reports.sweep import sweep_as_text
 from minority_env.cli.values import path
 
 if TYPE_CHECKING:
@@ -15,12 +16,15 @@ if TYPE_CHECKING:
 
 
 def add_flags(parser: ArgumentParser) -> None:
+    """Add the flags that say what to present."""
     add = parser.add_argument_group("results").add_argument
     add(
         "--measure",
+        type=lambda names: names.split(","),
+        default=[],
         metavar="NAME,...",
-        help="what to tabulate and plot (default: the payoff's order parameter, and volatility, "
-        "or with resources waste)",
+        help="what to tabulate and plot, such as waste or frozen_fraction (default: the payoff's "
+        "order parameter, and volatility, or with resources waste)",
     )
     add(
         "--against",
@@ -34,8 +38,13 @@ def add_flags(parser: ArgumentParser) -> None:
 
 
 def check(options: Namespace, measures: Collection[str], axes: Collection[str]) -> None:
-    """Refuse now what `present` could not do."""
-    for name in options.measure.split(",") if options.measure else ():
+    """Refuse now what `present` could not do for a sweep with these measures and axes."""
+    if "frozen_fraction" in options.measure and "frozen_fraction" not in measures:
+        raise ValueError(
+            "this sweep did not measure frozen_fraction: "
+            "play it into another store with --frozen-fraction"
+        )
+    for name in options.measure:
         checks.one_of("--measure", name, sorted(measures))
     if options.against == "alpha" and "alpha" not in axes:
         raise ValueError(
@@ -43,7 +52,7 @@ def check(options: Namespace, measures: Collection[str], axes: Collection[str]) 
             "for 2^memory / n, use --against states-per-agent"
         )
     if options.against == STATES_PER_AGENT and STATES_PER_AGENT not in axes:
-        datasets.alpha_axes(axes)
+        datasets.states_per_agent_axes(axes)
     elif options.against is not None:
         checks.one_of("--against", options.against, axes)
     files.check_writable(options.plot, files.PICTURES, options.store)
@@ -51,15 +60,16 @@ def check(options: Namespace, measures: Collection[str], axes: Collection[str]) 
 
 
 def present(data: "Dataset", options: Namespace) -> None:
-    """Print the table and write the files. One that fails does not stop the others."""
-    measures = options.measure.split(",") if options.measure else datasets.usual_measures(data)
-    named = datasets.with_cohort_names(data)
+    """Print the table and write the files. A step that fails does not stop the others."""
+    measures = options.measure or datasets.usual_measures(data)
+    named_data = datasets.with_cohort_names(data)
+    # The stack calls every callback, the last first, even after an error.
     with ExitStack() as afterwards:
         if options.plot:
-            afterwards.callback(_plot, named, measures, options)
+            afterwards.callback(_plot, named_data, measures, options)
         if options.output:
             afterwards.callback(_export, data, options)
-        print(reports.sweep_as_text(named, measures))
+        print(sweep_as_text(named_data, measures))
 
 
 def _export(data: "Dataset", options: Namespace) -> None:
@@ -70,5 +80,5 @@ def _export(data: "Dataset", options: Namespace) -> None:
 def _plot(data: "Dataset", measures: Sequence[str], options: Namespace) -> None:
     from minority_env.cli import charts
 
-    charts.save(charts.of_sweep(data, measures, options.against), options.plot)
+    charts.save(charts.draw_sweep(data, measures, options.against), options.plot)
     print(f"Wrote {options.plot}")

@@ -1,60 +1,87 @@
-"""Numbers, words, lists and ranges as they are typed."""
+"""This module parses numbers, words, lists and ranges as they are typed after a flag."""
 
 import json
 import math
 import re
 from argparse import ArgumentTypeError
 from collections.abc import Mapping
-from enum import Enum
+from enum import Enum, auto
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias
 
-from minority_env.cli import readers
+from minority_env.cli.readers.arrays import read_array
+from minority_env.cli.readers.text import parse_number
+from minority_env.game.graphs import Graph
 from minority_env.sweeps.grid import MAX_VALUES, Value
 
+Settings: TypeAlias = Mapping[str, object]
+"""Flat settings by name, as the user gave them. Whatever uses a value checks it first."""
+
 _WORDS = {"none": None, "true": True, "false": False}
+_LARGEST_IN_A_RANGE = 1e300
+_ROUNDING_ALLOWANCE = 1e-9  # Without it, logarithms would leave 1000 out of 1:1000:x10.
 
 
-class Axis(list[Any]):
-    """Values to sweep over, as opposed to a list that is one setting."""
+class Axis(list[Value | Graph]):
+    """An axis holds values to sweep over. Any other list is the value of one setting."""
 
 
-class Kind(Enum):
-    """What a setting holds. Its value matches the lists that could be one number with commas."""
+class ValueType(Enum):
+    """A setting's type decides whether its flag may stand alone, and what a comma could mean."""
 
-    SWITCH = ""
-    COUNT = r"[1-9](,\d{3})+"  # 1,501, but not 101,301
-    ROUNDS = r"[1-9]\d{0,2}(,\d{3})+|[1-9],\d+[eE]\d+"
-    REAL = r"[-+]?(0,\d+|\d+,\d*[1-9]|[1-9],\d+[eE][-+]?\d+)"  # 0,10 and 2,5, but not 1,100
+    SWITCH = auto()
+    COUNT = auto()
+    ROUNDS = auto()
+    OTHER = auto()
 
     @classmethod
-    def of(cls, annotation: object) -> "Kind":
-        types = set(re.findall(r"\w+", str(annotation)))
-        if "float" in types or not types & {"int", "bool"}:
-            return cls.REAL
-        return cls.COUNT if "int" in types else cls.SWITCH
+    def of(cls, annotation: object) -> "ValueType":
+        """Return the type of a setting from its annotation, which may be a string."""
+        names = set(re.findall(r"\w+", str(annotation)))
+        if "float" in names:
+            return cls.OTHER
+        if "int" in names:
+            return cls.COUNT
+        if "bool" in names:
+            return cls.SWITCH
+        return cls.OTHER
 
 
-def axes_of(settings: Mapping[str, Any]) -> dict[str, Axis]:
+_ONE_NUMBER_WITH_COMMAS = {
+    # This matches 1,501, but not 101,301.
+    ValueType.COUNT: r"[1-9](,\d{3})+",
+    # This matches 125,500 and 2,5e6.
+    ValueType.ROUNDS: r"[1-9]\d{0,2}(,\d{3})+|[1-9],\d+[eE]\d+",
+    # This matches 0,10 and 2,5, but not 1,100.
+    ValueType.OTHER: r"[-+]?(0,\d+|\d+,\d*[1-9]|[1-9],\d+[eE][-+]?\d+)",
+}
+
+
+def axes_of(settings: Settings) -> dict[str, Axis]:
+    """Return the settings that are swept."""
     return {name: value for name, value in settings.items() if isinstance(value, Axis)}
 
 
 def path(text: str) -> Path:
+    """Parse a file's name."""
     return Path(text).expanduser()
 
 
 def single(text: str) -> Value:
-    """One number or word."""
-    value = readers.number(text := text.strip())
-    return _WORDS.get(text.lower(), text) if value is None else value
+    """Parse one number or word."""
+    text = text.strip()
+    number = parse_number(text)
+    if number is not None:
+        return number
+    return _WORDS.get(text.lower(), text)
 
 
-def setting(text: str, kind: Kind = Kind.REAL) -> Any:
-    """One value, an array in [brackets] or in @FILE, or an `Axis` of values and ranges."""
+def parse_setting(text: str, value_type: ValueType = ValueType.OTHER) -> object:
+    """Parse one value, an array in [brackets] or in @FILE, or an `Axis` of values and ranges."""
     text = text.strip()
     if text.startswith("@"):
-        return readers.array(path(text[1:]))
+        return read_array(path(text[1:]))
     if text.startswith("["):
         try:
             return json.loads(text)
@@ -62,39 +89,56 @@ def setting(text: str, kind: Kind = Kind.REAL) -> Any:
             raise ArgumentTypeError(f"{text!r} is not a list such as [0.1,0.2,0.3]") from None
     if "," not in text and ":" not in text:
         return single(text)
+    _refuse_commas_in_a_number(text, value_type)
+    axis = Axis()
+    for item in text.removesuffix(",").split(","):
+        if ":" in item:
+            axis.extend(_parse_range(item))
+        else:
+            axis.append(single(item))
+    return axis
+
+
+def _refuse_commas_in_a_number(text: str, value_type: ValueType) -> None:
     if re.search(r",0\d", text):
         raise ArgumentTypeError(
             f"commas separate values, so {text!r} is no number: write numbers as 0.01 or 500000"
         )
-    if re.fullmatch(kind.value, text):
-        number = text.replace(",", "." if kind is Kind.REAL or "e" in text.lower() else "")
+    pattern = _ONE_NUMBER_WITH_COMMAS.get(value_type)
+    if pattern and re.fullmatch(pattern, text):
+        is_decimal_comma = value_type is ValueType.OTHER or "e" in text.lower()
+        number = text.replace(",", "." if is_decimal_comma else "")
         raise ArgumentTypeError(
             f"{text!r} could be one number or a list: write {number}, or end the list with a comma"
         )
-    axis = Axis()
-    for item in text.removesuffix(",").split(","):
-        axis += _range(item) if ":" in item else [single(item)]
-    return axis
 
 
-def _range(text: str) -> list[Value]:
-    """START:STOP[:STEP] or START:STOP:xFACTOR, with STOP included if a step lands on it."""
+def _parse_range(text: str) -> list[int | float]:
+    """Parse START:STOP[:STEP] or START:STOP:xFACTOR. STOP is included if a step lands on it."""
     parts = text.split(":")
-    geometric = len(parts) == 3 and parts[2].startswith("x")
-    parts[2:] = [parts[2][1:]] if geometric else parts[2:] or ["1"]
-    numbers: list[Any] = list(map(single, parts))
-    if len(numbers) != 3 or not all(type(n) in (int, float) and abs(n) < 1e300 for n in numbers):
+    if len(parts) == 2:
+        parts.append("1")
+    is_geometric = parts[2].startswith("x")
+    parts[2] = parts[2].removeprefix("x")
+    numbers = [parse_number(part) for part in parts]
+    if len(numbers) != 3 or not all(map(_can_bound_a_range, numbers)):
         raise ArgumentTypeError(f"{text!r} is not a range such as 2:6, 0:1:0.1 or 1:64:x2")
-    kind = int if all(isinstance(number, int) for number in numbers) else float
-    start, stop, step = (Fraction(str(number)) for number in numbers)  # decimals, without rounding
-    if geometric and 0 < start <= stop and step > 1:
-        steps = math.floor((math.log(stop) - math.log(start)) / math.log1p(step - 1) + 1e-9)
-    elif not geometric and step and (stop - start) / step >= 0:
+    number_type = int if all(isinstance(number, int) for number in numbers) else float
+    # Fractions hold decimals exactly, so 0:0.3:0.1 ends on 0.3.
+    start, stop, step = (Fraction(str(number)) for number in numbers)
+    if is_geometric and 0 < start <= stop and step > 1:
+        log_span = math.log(stop) - math.log(start)
+        steps = math.floor(log_span / math.log1p(step - 1) + _ROUNDING_ALLOWANCE)
+    elif not is_geometric and step != 0 and (stop - start) / step >= 0:
         steps = (stop - start) // step
     else:
         raise ArgumentTypeError(f"the steps of {text!r} never lead from its start to its stop")
     if steps >= MAX_VALUES:
         raise ArgumentTypeError(f"{text!r} has more than {MAX_VALUES:,} values")
-    if geometric:
-        return [kind(start) * kind(step) ** power for power in range(steps + 1)]
-    return [kind(start + count * step) for count in range(steps + 1)]
+    if is_geometric:
+        return [number_type(start) * number_type(step) ** power for power in range(steps + 1)]
+    return [number_type(start + count * step) for count in range(steps + 1)]
+
+
+def _can_bound_a_range(number: int | float | None) -> bool:
+    return number is not None and abs(number) < _LARGEST_IN_A_RANGE

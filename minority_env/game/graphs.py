@@ -1,5 +1,6 @@
 """Graphs say which agents are each agent's neighbours."""
 
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
@@ -31,8 +32,8 @@ class Graph:
     Attributes:
         starts: (n + 1,): where each agent's neighbours start in `targets`.
         targets: All agents' neighbours, one agent's after another's.
-        labels: Each agent's node, if the graph came from networkx, and otherwise None. Graphs
-            that differ only in their labels are equal.
+        labels: Each agent's name, such as its node in a networkx graph, or None if agents have only
+            numbers. Graphs that differ only in their labels are equal.
     """
 
     starts: FixedArray
@@ -86,8 +87,18 @@ class Graph:
         return f"{self.labels[agent]!r:.60}"
 
     @classmethod
-    def from_edges(cls, edges: ArrayLike, n: int, directed: bool = False) -> Self:
-        """Make a graph from (edges, 2) pairs of agents. Unless `directed`, each links both ways."""
+    def from_edges(
+        cls,
+        edges: ArrayLike,
+        n: int,
+        directed: bool = False,
+        *,
+        labels: Sequence[Hashable] | None = None,
+    ) -> Self:
+        """Make a graph from (edges, 2) pairs of agents. Unless `directed`, each links both ways.
+
+        `labels` names the agents 0 to n - 1, as the nodes of a networkx graph do.
+        """
         arrows = _agent_numbers(edges) if np.size(edges) else np.zeros((0, 2), np.int64)
         if arrows.shape[1:] != (2,):
             raise ValueError(f"edges must have the shape (edges, 2), not {arrows.shape}")
@@ -95,7 +106,7 @@ class Graph:
             is_loop = arrows[:, 0] == arrows[:, 1]
             arrows = np.concatenate([arrows, arrows[~is_loop, ::-1]])
         graph = cls.__new__(cls)
-        graph._build(n, arrows)
+        graph._build(n, arrows, None if labels is None else _checked_labels(labels, n))
         return graph
 
     @classmethod
@@ -184,8 +195,17 @@ def checked_graphs(graph: object, watch: object, n: int) -> tuple[Graph | None, 
     if graph is not None:
         _refuse_loops(graph)
         if watch is not None:
-            watch = numbered_like(graph, watch)
+            watch = _numbered_like(graph, watch)
     return graph, watch
+
+
+def _checked_labels(labels: Sequence[Hashable], n: int) -> Sequence[Hashable]:
+    if len(labels) != n:
+        raise ValueError(f"a graph of {n} agents needs {n} labels, not {len(labels)}")
+    repeated = [label for label, count in Counter(labels).items() if count > 1]
+    if repeated:
+        raise ValueError(f"two agents have the label {repeated[0]!r:.60}: give each its own")
+    return range(n) if list(labels) == list(range(n)) else tuple(labels)
 
 
 def _checked_size(setting: str, given: object, n: int) -> Graph | None:
@@ -210,7 +230,7 @@ def _refuse_loops(graph: Graph) -> None:
         )
 
 
-def numbered_like(graph: Graph, watch: Graph) -> Graph:
+def _numbered_like(graph: Graph, watch: Graph) -> Graph:
     """Return `watch` with each label as the agent that the label is in `graph`, of equal size.
 
     A graph without labels is about the agents' numbers, so it needs no matching.

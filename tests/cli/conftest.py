@@ -3,8 +3,8 @@ from typing import NamedTuple
 
 import pytest
 
-from minority_env import Simulation
-from minority_env.cli import charts, main
+from minority_env import Game, Simulation
+from minority_env.cli import charts, commands, main, population, scenario
 
 
 class Ending(NamedTuple):
@@ -39,6 +39,18 @@ def refusal(command, monkeypatch):
         return err
 
     return refuse
+
+
+@pytest.fixture
+def game_of(tmp_path, monkeypatch):
+    """The game that `run` would play in `tmp_path` with these flags and this seed."""
+    monkeypatch.chdir(tmp_path)
+
+    def make(flags, seed=0):
+        settings = commands.parse(f"run --cohort classical {flags}".split()).settings
+        return Game(population.agent_count(settings), **scenario.game_settings(settings, seed))
+
+    return make
 
 
 @pytest.fixture

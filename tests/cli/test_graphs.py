@@ -1,27 +1,14 @@
 import json
-from pathlib import Path
 
 import networkx
-import numpy as np
-import pandas
 import pytest
 
 import minority_env as mg
 from minority_agents import Classical
-from minority_env.cli import commands, datasets, scenario
+from minority_env.cli import datasets
 
 SHORT = "--burn-in 100 --rounds 400 --quiet"
 KITE = networkx.DiGraph([(2, 0), (0, 1), (1, 2), (2, 3), (3, 4)])
-
-
-@pytest.fixture(autouse=True)
-def in_a_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def game_of(flags, seed=0):
-    settings = commands.parse(f"run --cohort classical {flags}".split()).settings
-    return mg.Game(scenario.total(settings), **scenario.game_settings(settings, seed))
 
 
 @pytest.mark.parametrize(
@@ -38,73 +25,14 @@ def game_of(flags, seed=0):
         ("--history random --states 20", {"history": "random", "states": 20}),
     ],
 )
-def test_flags_give_the_game_that_python_gives(flags, rules):
+def test_flags_give_the_game_that_python_gives(game_of, flags, rules):
     assert game_of(f"--n 25 {flags}") == mg.Game(25, **rules)
 
 
-def test_a_random_graph_follows_from_the_runs_seed():
+def test_a_random_graph_follows_from_the_runs_seed(game_of):
     flags = "--n 21 --graph random degree=2 --watch random degree=2"
     assert game_of(flags, 1) == game_of(flags, 1)
     assert len({game_of(flags, 1).graph, game_of(flags, 1).watch, game_of(flags, 9).graph}) == 3
-
-
-def table():
-    return networkx.to_pandas_edgelist(KITE)
-
-
-@pytest.mark.parametrize(
-    "write",
-    [
-        lambda path: networkx.write_edgelist(KITE, path),
-        lambda path: networkx.write_edgelist(KITE, path, data=False, delimiter="\t"),
-        lambda path: networkx.write_edgelist(KITE, path, delimiter=","),
-        lambda path: np.savetxt(path, list(KITE.edges), header="from to"),
-        lambda path: table().to_csv(path),
-        lambda path: table().assign(weight=0.5)[["weight", "target", "source"]].to_csv(path),
-        lambda path: (table() + 1).to_csv(path, index=False, header=False),
-        lambda path: path.write_bytes(
-            b'\xef\xbb\xbf"From";"To";\r\n3;1;\r\n1;2;\r\n;;\r\n2; 3;\r\n3;4;\r\n4;5;\r\n'
-        ),
-    ],
-)
-def test_an_edge_list_as_people_save_it(write):
-    write(Path("edges.txt"))
-    assert game_of("--graph @edges.txt directed").graph == mg.Graph(KITE)
-    assert game_of("--watch @edges.txt undirected").watch == mg.Graph(KITE.to_undirected())
-
-
-@pytest.mark.parametrize("graph", [networkx.karate_club_graph(), networkx.les_miserables_graph()])
-def test_names_and_attributes_are_read_as_networkx_reads_them(graph):
-    networkx.write_edgelist(graph, "edges.txt")
-    read = networkx.read_edgelist("edges.txt", nodetype=type(next(iter(graph))))
-    assert game_of("--graph @edges.txt undirected").graph == mg.Graph(read)
-
-
-def test_agents_with_no_edge_are_declared_by_n():
-    Path("edges.txt").write_text("0 1\n1 3\n")
-    assert game_of("--n 5 --graph @edges.txt undirected").graph.degrees.tolist() == [1, 2, 0, 1, 0]
-
-
-@pytest.mark.parametrize(
-    ("text", "flags", "cause"),
-    [
-        ("0 1\n1 2", "", "followed by directed or by undirected"),
-        ("0 1\n1 0", "undirected", "one direction only"),
-        ("0 1\n1 3", "undirected", "say how many, by --n"),
-        ("0 1\n1 7", "undirected --n 5", "unknown agent"),
-        ("0 1\n1 2 3", "directed", "line 2 of edges.txt must name two agents"),
-        ("0 1\n1 two", "directed", "numbers its agents, but also has 'two'"),
-        ("0 1\n1 2.5", "directed", "numbers its agents, but also has '2.5'"),
-        (pandas.DataFrame([[1, 2], [2, 0]]).to_csv(index=False), "directed", "edge or a header"),
-        ("person,friend\nAnn,Bo", "directed", "edge or a header"),
-        ("source,target", "directed", "lists no edge"),
-        ("source,target\n#N/A,1\n0,1", "directed", "also has '#N/A'"),
-        ("\n", "directed", "is empty"),
-    ],
-)
-def test_an_ambiguous_or_bad_edge_list_is_refused(refusal, text, flags, cause):
-    Path("edges.txt").write_text(text)
-    assert cause in refusal(f"run --graph @edges.txt {flags}")
 
 
 @pytest.mark.parametrize(
@@ -116,6 +44,8 @@ def test_an_ambiguous_or_bad_edge_list_is_refused(refusal, text, flags, cause):
         ("--graph torus", "rows=N"),
         ("--graph ring reach=1,2", "one value for graph_reach"),
         ("--watch ring --memory 5", "give either a memory"),
+        ("--seating shuffled", "only on a graph"),
+        ("--graph ring --seating mixed", "'blocks' or 'shuffled'"),
     ],
 )
 def test_bad_graph_flags(refusal, flags, cause):
@@ -151,7 +81,7 @@ def test_graphs_are_swept_stored_and_drawn(command, figures):
 @pytest.mark.slow
 def test_a_files_graph_is_resumed_by_its_content(command):
     networkx.write_edgelist(KITE, "a.txt")
-    table()[::-1].to_csv("same.csv")
+    networkx.to_pandas_edgelist(KITE)[::-1].to_csv("same.csv")
     networkx.write_edgelist(networkx.cycle_graph(7), "b.txt")
     line = f"sweep --cohort classical {SHORT} --runs 1 --graph"
     assert command(f"{line} @a.txt undirected --store one.db").status == 0
@@ -175,3 +105,33 @@ def test_alpha_counts_the_states_that_the_agents_see(command):
     ]
     mixed = f"{line} 5 memory=2,5 --cohort classical 6 --against states-per-agent --plot a.png"
     assert "all see the same states" in command(mixed).err
+
+
+def test_shuffled_seats_mix_the_cohorts_and_follow_from_the_runs_seed(game_of):
+    """A random edge joins cohorts of 400 and 600 with chance 0.48, +/- 0.016 over 1,000 edges."""
+    flags = "--n 1000 --graph ring --watch ring --seating"
+
+    def share_between_cohorts(graph):
+        in_first_cohort = graph.edges < 400
+        return (in_first_cohort[:, 0] != in_first_cohort[:, 1]).mean()
+
+    shuffled = game_of(f"{flags} shuffled", 1)
+    assert share_between_cohorts(game_of(f"{flags} blocks").graph) == 2 / 1000
+    assert share_between_cohorts(shuffled.graph) == pytest.approx(0.48, abs=4 * 0.016)
+    assert shuffled.watch == shuffled.graph
+    assert game_of(f"{flags} shuffled", 1) == shuffled != game_of(f"{flags} shuffled", 2)
+
+
+@pytest.mark.slow
+def test_the_output_names_the_seating_and_a_store_keeps_to_it(command):
+    line = f"--cohort classical 12 --graph ring {SHORT}"
+    assert "seating: cohorts sit in blocks" in command(f"run {line}").out
+    assert "seating: cohorts are shuffled" in command(f"run {line} --seating shuffled").out
+    assert json.loads(command(f"run {line} --seating shuffled --json").out)["seating"] == "shuffled"
+    line = f"sweep {line} --runs 1 --store"
+    assert "sit in blocks" in command(f"{line} blocks.db").out
+    assert command(f"{line} blocks.db --seating blocks").status == 0
+    assert "seating is new" in command(f"{line} blocks.db --seating shuffled").err
+    command(f"{line} shuffled.db --seating shuffled")
+    assert "are shuffled" in command("show shuffled.db").out
+    assert "seating=[blocks, shuffled]" in command(f"{line} both.db --seating blocks,shuffled").out

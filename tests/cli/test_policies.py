@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from minority_env.cli import commands, scenario
+from minority_env.cli import commands, population
 
 PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))
 BUNDLED = list(PROJECT["project"]["entry-points"]["minority_env.policies"])
@@ -15,10 +15,10 @@ NEEDED = {"diverse-bias": "--draws 3"}
 @pytest.mark.parametrize("name", BUNDLED)
 def test_a_policy_takes_what_is_listed_for_it_as_words_and_as_flags(command, name):
     listed = command(f"policies {name}").out.splitlines()[0]
-    words, (label,) = listed.split()[1:], scenario.labels([name])
+    words, (label,) = listed.split()[1:], population.cohort_labels([name])
     as_words = commands.parse(["run", "--cohort", name, *words]).settings
     as_flags = commands.parse(["run", "--cohort", name, *(f"--{word}" for word in words)]).settings
-    for setting, parameter in scenario.policy_settings(name).items():
+    for setting, parameter in population.policy_settings(name).items():
         assert as_words[f"{label}_{setting}"] == as_flags[setting] == parameter.default
 
 

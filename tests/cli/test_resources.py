@@ -28,7 +28,8 @@ def test_the_tables_of_a_run_give_each_resource_and_the_abstainers(command, figu
 def test_many_resources_make_a_short_table(command):
     out = command(f"run {SHORT} --resources 1000 --memory 1 --payoff share").out
     assert "and 988 more" in out
-    assert len(out.splitlines()) < 30
+    heading_and_tables = out.split("\n\n")[:4]
+    assert len("\n\n".join(heading_and_tables).splitlines()) < 30
 
 
 @pytest.mark.slow

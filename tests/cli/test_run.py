@@ -112,7 +112,7 @@ def test_the_table_shows_the_measures_beside_coin_flipping(command):
     report = strict_json(command(f"{SHORT} --seed 1 --json").out)
     rows = [line.split() for line in command(f"{SHORT} --seed 1").out.splitlines()]
     assert ["volatility", f"{report['volatility']:.4g}", "0.2508"] in rows
-    assert rows[-1][:3] == ["q-learning", "91", f"{report['cohort_volatility'][1]:.4g}"]
+    assert ["q-learning", "91", f"{report['cohort_volatility'][1]:.4g}"] in [r[:3] for r in rows]
 
 
 @pytest.mark.parametrize(
@@ -122,7 +122,8 @@ def test_the_table_leads_with_the_order_parameter(command, payoff, leading):
     line = f"{SHORT} --seed 1 --payoff {payoff}"
     report, table = strict_json(command(f"{line} --json").out), command(line).out
     assert table.splitlines()[4].split() == [*leading.split("_"), f"{report[leading]:.4g}", "0"]
-    assert table.count("predictability") == table.count("volatility") == 1
+    overall = table.split("\n\n")[1]
+    assert overall.count("predictability") == table.count("volatility") == 1
 
 
 def test_the_report_and_the_plot_show_schedules_and_wrappers(command, figures):
@@ -145,7 +146,9 @@ def test_arrays_switches_and_words_reach_the_policies_that_share_their_names(mon
     class Right(CoinFlip):
         target: float = 0.0
 
-    monkeypatch.setattr(scenario, "_policy_class", {"left": Left, "right": Right}.get)
+    monkeypatch.setattr(
+        "minority_env.cli.population._policy_class", {"left": Left, "right": Right}.get
+    )
     np.save(tmp_path / "table.npy", np.eye(2))
 
     def policies(line):
@@ -175,7 +178,7 @@ def test_a_plug_in_gets_flags_and_its_errors_get_one_line(command, monkeypatch):
         def learn(self, outcome, actions):
             pass
 
-    monkeypatch.setattr(scenario, "_policy_class", {"stubborn": Stubborn}.get)
+    monkeypatch.setattr("minority_env.cli.population._policy_class", {"stubborn": Stubborn}.get)
     line = f"{SHORT} --json --cohort stubborn 5"
     assert strict_json(command(f"{line} --side 1 --memory 2").out)["mean_attendance"] == 5
     assert strict_json(command(f"{line} memory=1 --side 1").out)["mean_attendance"] == 0
@@ -273,3 +276,4 @@ def test_the_real_command_shows_progress_and_loads_nothing_heavy(tmp_path):
     imported = set(re.findall(r"^import time:.*\| +(\w+)", ended.stderr, re.MULTILINE))
     assert "numba" in imported
     assert not imported & {"torch", "matplotlib", "xarray", "pandas", "sklearn", "distributed"}
+    assert "networkx" not in imported

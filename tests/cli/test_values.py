@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minority_env.cli.values import Axis, Kind, setting
+from minority_env.cli.values import Axis, ValueType, parse_setting
 
 
 @pytest.mark.parametrize(
@@ -15,7 +15,7 @@ from minority_env.cli.values import Axis, Kind, setting
      ("1e300", 1e300), ("None", None), ("true", True), ("linear", "linear"), ("[1,0.5]", [1, 0.5])],
 )  # fmt: skip
 def test_one_value(text, value):
-    assert (setting(text), type(setting(text))) == (value, type(value))
+    assert (parse_setting(text), type(parse_setting(text))) == (value, type(value))
 
 
 @pytest.mark.parametrize(
@@ -34,8 +34,8 @@ def test_one_value(text, value):
     ],
 )
 def test_lists_and_ranges(text, values):
-    assert isinstance(setting(text), Axis)
-    assert repr(setting(text)) == repr(values)
+    assert isinstance(parse_setting(text), Axis)
+    assert repr(parse_setting(text)) == repr(values)
 
 
 @pytest.mark.parametrize(
@@ -56,51 +56,63 @@ def test_lists_and_ranges(text, values):
 )
 def test_malformed_values(text):
     with pytest.raises(ArgumentTypeError):
-        setting(text)
+        parse_setting(text)
 
 
 @given(st.integers(-50, 50), st.integers(0, 30), st.integers(1, 25))
 def test_a_range_holds_the_decimals_that_one_would_type(start, steps, step):
     typed = [(start + count * step) / 100 for count in range(steps + 1)]
-    assert setting(f"{typed[0]}:{typed[-1]}:{step / 100}") == typed
+    assert parse_setting(f"{typed[0]}:{typed[-1]}:{step / 100}") == typed
 
 
 @pytest.mark.parametrize(
     ("kind", "numbers", "lists"),
     [
-        (Kind.REAL, "0,01 0,1 0,50 -2,5 1,25 1,5e-3 0:0,05", "0,1, 1,100 0,0.5 0,1,2 1e-3,1e-2"),
-        (Kind.COUNT, "5,001 1,501 1,000,001", "0,1 2,3 101,301 51,101"),
-        (Kind.ROUNDS, "500,000 2,500 125,500 2,5e6", "0,1000 10,20 0,1e6 100,500,"),
+        (
+            ValueType.OTHER,
+            "0,01 0,1 0,50 -2,5 1,25 1,5e-3 0:0,05",
+            "0,1, 1,100 0,0.5 0,1,2 1e-3,1e-2",
+        ),
+        (ValueType.COUNT, "5,001 1,501 1,000,001", "0,1 2,3 101,301 51,101"),
+        (ValueType.ROUNDS, "500,000 2,500 125,500 2,5e6", "0,1000 10,20 0,1e6 100,500,"),
     ],
 )
 def test_commas_inside_a_number_are_refused_and_lists_are_not(kind, numbers, lists):
     for text in numbers.split():
         with pytest.raises(ArgumentTypeError, match="comma"):
-            setting(text, kind)
+            parse_setting(text, kind)
     for text in lists.split():
-        assert setting(text, kind) == [float(item) for item in text.split(",") if item]
+        assert parse_setting(text, kind) == [float(item) for item in text.split(",") if item]
 
 
 def test_a_text_file_of_numbers_as_a_spreadsheet_saves_it(tmp_path):
     file = tmp_path / "numbers.csv"
     file.write_bytes(b"\xef\xbb\xbf40\r\n 0.5\r\n\r\n")
-    assert setting(f"@{file}") == [40, 0.5]
+    assert parse_setting(f"@{file}") == [40, 0.5]
     file.write_text('40\n""\n60\n')
     with pytest.raises(ArgumentTypeError, match=r"line 2 .* is empty"):
-        setting(f"@{file}")
+        parse_setting(f"@{file}")
     file.write_text("40\n0,5\n")
     with pytest.raises(ArgumentTypeError, match=r"line 2 .* one number, not '0,5'"):
-        setting(f"@{file}")
+        parse_setting(f"@{file}")
 
 
 def test_the_header_that_pandas_writes_is_never_a_value(tmp_path):
     values = pandas.Series([40, 50, 60])
     values.to_csv(file := tmp_path / "numbers.csv", index=False)
     with pytest.raises(ArgumentTypeError, match="a value, or the header that pandas writes"):
-        setting(f"@{file}")
+        parse_setting(f"@{file}")
     values.to_csv(file, index=False, header=False)
-    assert setting(f"@{file}") == [40, 50, 60]
+    assert parse_setting(f"@{file}") == [40, 50, 60]
     (values - 40).rename("capacity").to_csv(file, index=False)
-    assert setting(f"@{file}") == [0, 10, 20]
+    assert parse_setting(f"@{file}") == [0, 10, 20]
     np.savetxt(file := tmp_path / "numbers.txt", values - 40, header="a comment")
-    assert repr(setting(f"@{file}")) == "[0, 10, 20]"
+    assert repr(parse_setting(f"@{file}")) == "[0, 10, 20]"
+
+
+@pytest.mark.parametrize("missing", ["NA", "#N/A", "None"])
+def test_a_missing_first_value_is_no_heading(tmp_path, missing):
+    file = tmp_path / "numbers.txt"
+    file.write_text(f"{missing}\n40\n50\n")
+    with pytest.raises(ArgumentTypeError, match=r"line 1 .* must be one number"):
+        parse_setting(f"@{file}")

@@ -62,3 +62,10 @@ def test_a_store_tells_graphs_apart_that_differ_only_in_their_labels(tmp_path):
     sweep("abc")
     with pytest.raises(ValueError, match=r"watch was .* with labels"):
         sweep("bac")
+
+
+def test_an_edge_list_can_be_given_labels():
+    watch = mg.Graph.from_edges([(0, 1)], 3, directed=True, labels=["c", "a", "b"])
+    assert mg.Game(3, graph=nx.path_graph("abc"), watch=watch).watch.edges.tolist() == [[2, 0]]
+    with pytest.raises(ValueError, match="needs 3 labels"):
+        mg.Graph.from_edges([], 3, labels="ab")

@@ -13,7 +13,8 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from minority_env import benchmark
-from minority_env.cli import files, flags, scenario
+from minority_env.cli import files, population
+from minority_env.cli.settings import cohort_settings
 from minority_env.cli.values import axes_of, path, single
 from minority_env.game.policy import Policy
 from minority_env.game.registry import policy_class
@@ -57,13 +58,13 @@ def carry_out(options: Namespace) -> None:
 
 def _policy(name: str, words: list[str]) -> Policy:
     try:
-        own = flags.cohort_settings(name, words)
-        if own.keys() & scenario.SIZES:
+        own = cohort_settings(name, words)
+        if own.keys() & population.SIZE_SETTINGS:
             raise ValueError("each scenario sets the number of agents: leave the size out")
         for setting in axes_of(own):
             raise ValueError(f"evaluate takes one value for {setting}")
-        (label,) = scenario.labels([name])
+        (label,) = population.cohort_labels([name])
         settings = {f"{label}_{setting}": value for setting, value in own.items()}
-        return scenario.cohorts({"cohorts": [name], "n": 1} | settings)[0].wrapped
+        return population.plan_cohorts({"cohorts": [name], "n": 1} | settings)[0].wrapped
     except ValueError as error:  # here the policy follows no flag
         raise ValueError(str(error).removeprefix("--cohort ")) from error

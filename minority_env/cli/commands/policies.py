@@ -3,7 +3,8 @@
 import inspect
 from argparse import ArgumentParser, Namespace
 
-from minority_env.cli import reports, scenario
+from minority_env.cli import population
+from minority_env.cli.reports.formatting import format_value
 from minority_env.game.registry import policy_class, policy_names
 
 
@@ -13,19 +14,20 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def carry_out(options: Namespace) -> None:
     if options.name:
-        print(_call(options.name), inspect.getdoc(policy_class(options.name)), sep="\n\n")
+        print(_usage(options.name), inspect.getdoc(policy_class(options.name)), sep="\n\n")
         return
     for name in policy_names():
         try:
             summary = (inspect.getdoc(policy_class(name)) or "").partition("\n")[0]
-            print(f"{_call(name)}\n    {summary}")
-        except Exception as error:  # a missing extra or a broken plug-in must not hide the rest
+            print(f"{_usage(name)}\n    {summary}")
+        except Exception as error:  # A missing extra or a broken plug-in must not hide the rest.
             print(f"{name}\n    cannot be loaded: {error}")
 
 
-def _call(name: str) -> str:
+def _usage(name: str) -> str:
+    """Return the words that give --cohort this policy with its defaults."""
     words = [name]
-    for setting, parameter in scenario.policy_settings(name).items():
+    for setting, parameter in population.policy_settings(name).items():
         default = "VALUE" if parameter.default is parameter.empty else parameter.default
-        words.append(f"{setting.replace('_', '-')}={reports.text(default)}")
+        words.append(f"{setting.replace('_', '-')}={format_value(default)}")
     return " ".join(words)

@@ -10,13 +10,15 @@ examples:
   minority-env run --cohort q-learning 50 alpha=0.5 --cohort coin-flip 51 --json
   minority-env run --cohort classical 75 --cohort classical 26 payoff=majority --payoff linear
   minority-env run --cohort classical --resources 3
+  minority-env run --f-c 0.4 --graph ring --seating shuffled --frozen-fraction
 """
 
 import secrets
 from argparse import ArgumentParser, Namespace
 
-from minority_env.analysis import measure_drift
-from minority_env.cli import files, flags, reports, scenario
+from minority_env import checks
+from minority_env.cli import files, flags, scenario
+from minority_env.cli.reports.run import run_as_json, run_as_text
 from minority_env.cli.values import axes_of, path, single
 
 
@@ -30,18 +32,19 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def carry_out(options: Namespace) -> None:
     settings = options.settings
-    for name in axes_of(settings):
+    swept = list(axes_of(settings))
+    if swept:
         raise ValueError(
-            f"run takes one value for {name}: use `minority-env sweep` to try several, "
+            f"run takes one value for {swept[0]}: use `minority-env sweep` to try several, "
             "or [brackets] for a schedule, capacities or a value for each agent"
         )
     files.check_writable(options.plot, files.PICTURES)
-    seed = secrets.randbits(32) if options.seed is None else options.seed
+    seed = secrets.randbits(32) if options.seed is None else checks.whole("seed", options.seed)
     sim = scenario.simulation(seed, settings)
-    measured = measure_drift(sim, settings["burn_in"], settings["rounds"], not options.quiet)
-    report = reports.run_as_json if options.json else reports.run_as_text
+    measured = scenario.measure(sim, settings, progress=not options.quiet)
+    report = run_as_json if options.json else run_as_text
     print(report(sim, measured, settings))
     if options.plot:
         from minority_env.cli import charts
 
-        charts.save(charts.of_run(sim, measured.stats, settings["cohorts"]), options.plot)
+        charts.save(charts.draw_run(sim, measured.drift.stats, settings["cohorts"]), options.plot)

@@ -84,7 +84,10 @@ def _measures(grid: Grid, fixed: Mapping[str, Any]) -> set[str]:
             "the measures of two sides lack the axis for resources, so one sweep cannot hold both "
             "kinds of game: play the two sides as --resources 2"
         )
-    return {*dict(measures), "drifting", "frozen"}
+    names = {*dict(measures), "drifting", "frozen"}
+    if fixed.get("frozen_fraction"):
+        names.add("frozen_fraction")
+    return names
 
 
 def _cluster(address: str | None) -> AbstractContextManager[Any]:

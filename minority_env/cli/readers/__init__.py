@@ -1,0 +1,1 @@
+"""These modules read the files that a setting can name as @FILE."""

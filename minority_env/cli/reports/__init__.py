@@ -1,0 +1,1 @@
+"""These modules make the text that the command prints."""
