@@ -8,7 +8,7 @@ import minority_agents as ma
 import minority_env as mg
 from examples.rl import ppo, yardsticks
 from minority_env import benchmark
-from minority_env.benchmark.released import EXPERTS
+from minority_env.benchmark.released.v1 import EXPERT_SETTINGS
 
 TUNING_SEED = 100  # trainings that are listed have the seeds from 0, and their crowds the seed 0
 TUNING_RUNS, SLOW_TUNING_RUNS = 20, 4
@@ -91,6 +91,6 @@ def entry(name, scenario, steps, trainings):
     if name in TRAINED:
         return trained(name, scenario, steps, trainings)
     if name == EXPERT:
-        return EXPERTS.get(scenario, {}), [yardsticks.expert(scenario)]
+        return EXPERT_SETTINGS.get(scenario, {}), [yardsticks.expert(scenario)]
     script = yardsticks.best_script(scenario) if name == SCRIPT else COINS
     return {"script": script}, [benchmark.blind_scripts(scenario)[script]]

@@ -45,31 +45,41 @@ def table_of_runs(played, scenarios):
     return data.sel(scenario=scenarios).transpose("learner", "scenario", "training", "run")
 
 
+def play_all(options):
+    """Play each entry that the folder `options.out` does not hold yet, and return all the runs."""
+    torch.set_num_threads(1)
+    play_once = joblib.Memory(options.out / "leaderboard", verbose=0).cache(play)
+    sizes = options.runs, options.steps, options.trainings
+    played = {}
+    for name in options.learners:
+        print(name, flush=True)
+        scores = [play_once(name, scenario, *sizes) for scenario in options.scenarios]
+        if scores := [each for each in scores if each is not None]:
+            played[name] = scores
+    return table_of_runs(played, options.scenarios)
+
+
 def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__)
     add, names, suite = parser.add_argument, list(entries.LEARNING), mg.benchmark.suite()
     add("--out", type=Path, default=Path("results"), help="for what it writes (default: results)")
     add("--publish", action="store_true", help="write to the package and docs/ of this checkout")
+    add("--page-only", action="store_true", help="play nothing, and show the runs that ship")
     add("--scenarios", nargs="+", choices=suite, default=suite, metavar="NAME")
     add("--learners", nargs="+", choices=names, default=names, metavar="NAME")
     add("--runs", type=int, default=50, help="crowds in each scenario (default: 50)")
     add("--trainings", type=int, default=5, help="in each scenario (default: 5)")
     add("--steps", type=int, default=ppo.STEPS, help="in each training (default: 262,144)")
     options = parser.parse_args(arguments)
-    torch.set_num_threads(1)
-    kept = joblib.Memory(options.out / "leaderboard", verbose=0).cache(play)
-    sizes, played = (options.runs, options.steps, options.trainings), {}
-    for name in options.learners:
-        print(name, flush=True)
-        scores = [kept(name, scenario, *sizes) for scenario in options.scenarios]
-        if scores := [each for each in scores if each is not None]:
-            played[name] = scores
-    data = table_of_runs(played, options.scenarios)
     package, pages = Path(mg.benchmark.__file__).parent, Path(__file__).parents[2] / "docs"
     if not options.publish:
         package = pages = options.out
-    encoding = {name: {"dtype": "float32", "zlib": True} for name in data.data_vars}
-    data.to_netcdf(package / "leaderboard.nc", engine="h5netcdf", encoding=encoding)
+    if options.page_only:
+        data = mg.benchmark.leaderboard()
+    else:
+        data = play_all(options)
+        encoding = {name: {"dtype": "float32", "zlib": True} for name in data.data_vars}
+        data.to_netcdf(package / "leaderboard.nc", engine="h5netcdf", encoding=encoding)
     print("Wrote", leaderboard_page.write(data, pages))
 
 

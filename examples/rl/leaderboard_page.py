@@ -11,11 +11,12 @@ PICTURE = "images/rl-leaderboard.png"
 PAGE = """# Leaderboard
 
 A score is 0 for the best blind script and 1 for the expert. Learners who play the whole suite are
-ranked by its interquartile mean (IQM), which has its 95% interval. **Ties** are the ranks from
-which a learner cannot be told apart: the paired interval of the difference holds 0. In each
-scenario the best learner is bold, with those that cannot be told from it. Neither allows for the
-number of comparisons. [The benchmark](benchmark.md#the-leaderboard) has the method, and the command
-that writes this page.
+ranked by the interquartile mean (IQM) of their scores, shown with its 95% interval.
+
+**Ties** lists the ranks from which a learner cannot be told apart, because the paired interval of
+their difference holds 0. In each scenario the best learner's score is bold, and so is any that ties
+with it. These intervals are not widened for the number of comparisons.
+[The benchmark](benchmark.md#the-leaderboard) has the method, and the command that writes this page.
 
 {table}
 ![Each learner's score in the suite and in each scenario]({picture})

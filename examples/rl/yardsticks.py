@@ -6,7 +6,7 @@ import numpy as np
 
 import minority_env as mg
 from minority_env import benchmark
-from minority_env.benchmark.released import EXPERTS
+from minority_env.benchmark.released.v1 import EXPERT_SETTINGS
 
 CHOOSING_SEED, MEASURING_SEED = 101, 102
 HEAT, FINALISTS, RUNS = 40, 8, 1000
@@ -18,7 +18,7 @@ def rewards(policy, scenario, runs, seed):
 
 
 def expert(scenario):
-    return benchmark.Expert(1, **EXPERTS.get(scenario, {}))
+    return benchmark.Expert(1, **EXPERT_SETTINGS.get(scenario, {}))
 
 
 def best_script(scenario, runs=RUNS):

@@ -1,16 +1,16 @@
-"""Named scenarios, and any policy's scores in them."""
+"""The benchmark scores any policy in named scenarios, so that results can be compared."""
 
+from minority_env.benchmark.aggregates import Aggregate, aggregate
 from minority_env.benchmark.blind import Script, blind_scripts
-from minority_env.benchmark.evaluation import MEASURES, can_play, evaluate
+from minority_env.benchmark.catalog import find_scenario, scenario_names, suite
+from minority_env.benchmark.evaluation import evaluate
 from minority_env.benchmark.expert import Expert
-from minority_env.benchmark.scenarios import Scenario, find_scenario, scenario_names, suite
-from minority_env.benchmark.summaries import (
-    Aggregate,
-    aggregate,
-    leaderboard,
-    mean_and_margin,
-    summary,
-)
+from minority_env.benchmark.intervals import mean_and_margin
+from minority_env.benchmark.protocol import can_play
+from minority_env.benchmark.results import leaderboard
+from minority_env.benchmark.runs import MEASURES
+from minority_env.benchmark.scenarios import Scenario
+from minority_env.benchmark.summaries import summary
 
 __all__ = [
     "MEASURES",

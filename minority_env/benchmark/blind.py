@@ -1,32 +1,36 @@
-"""Blind scripts, which read only their seat and the clock. The best is a scenario's floor."""
+"""A blind script reads only its seat and the clock. The best one's reward is a scenario's floor."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from minority_env import checks
 from minority_env._jit.compilation import compiled
 from minority_env._support.fixed import FixedArray
-from minority_env.benchmark.expert import joint_actions
-from minority_env.benchmark.scenarios import Scenario, find_scenario
+from minority_env.benchmark.catalog import find_scenario
+from minority_env.benchmark.plans import Integers, all_plans, count_alike, group_members
+from minority_env.benchmark.scenarios import Scenario, registered_policy
 from minority_env.game.policy import Policy
-from minority_env.game.registry import policy_class
 from minority_env.game.rules import Game
 
-_MOST_WORDS = 256  # of one length: waves on two sides have periods of up to 8
-_COLORINGS, _TURNED = 128, 4
-_DWELLS = 5, 6, 8, 16, 32
-_GAINS = -100, 0.2, 0.3, 0.4, 0.5, 0.75, 1, 1.5, 2, 100
+_LONGEST_CYCLE = 8
+_MOST_SEQUENCES = 256  # A length of cycle is left out if it has more sequences of actions.
+_SPLITS_ON_A_GRAPH = 128
+_SPLITS_THAT_START_WAVES = 4
+_SLOW_WAVES = 5, 6, 8, 16, 32  # A slow wave stays this many rounds with each action.
+# So many seats move to side 1 for each place that the capacity has above its mean.
+_CAPACITY_GAINS = -100, 0.2, 0.3, 0.4, 0.5, 0.75, 1, 1.5, 2, 100
 
 
 @dataclass(frozen=True)
 class Script(Policy):
     """In its round t, seat i plays `actions[t][i]`. Both the rows and the columns repeat."""
 
-    actions: Any
+    actions: ArrayLike
 
     plays_resources = plays_graphs = True
 
@@ -38,67 +42,111 @@ class Script(Policy):
                 "a Script takes whole numbers, a row for each round and a column for each seat, "
                 f"such as [[0, 1], [1, 0]], not {self.actions!r:.80}"
             )
+        checks.whole("a script's action", int(actions.min()))
         self.store(actions=FixedArray(actions.astype(np.int64)))
 
-    def spawn(self, game: Game, rng: np.random.Generator) -> "Reciters":
-        for extreme in self.actions.values.min(), self.actions.values.max():
-            checks.whole("a script's action", extreme, 0, game.actions - 1)
-        rows = self.actions.values.take(np.arange(self.n), axis=1, mode="wrap")
-        return Reciters(rows, np.zeros(1, np.int64))
+    def spawn(self, game: Game, rng: np.random.Generator) -> "_ScriptCohort":
+        actions = np.asarray(self.actions)
+        if actions.max() >= game.actions:
+            raise checks.CannotPlay(
+                f"a script's action is {actions.max()}, but this game has the actions 0 to "
+                f"{game.actions - 1}: use those, or a game with more resources"
+            )
+        rows = actions.take(np.arange(self.n), axis=1, mode="wrap")
+        return _ScriptCohort(rows, np.zeros(1, np.int64))
 
 
 @compiled(cache=True)
-class Reciters(NamedTuple):
-    rows: NDArray[np.int64]
-    clock: NDArray[np.int64]
+class _ScriptCohort(NamedTuple):
+    rows: Integers
+    clock: Integers
+    """(1,): the number of rounds that the cohort has played."""
 
-    def act(self, state: Any, rng: np.random.Generator) -> Any:
-        return self.rows[self.clock[0] % len(self.rows)]
+    def act(self, state: object, rng: np.random.Generator) -> Integers:
+        row: Integers = self.rows[self.clock[0] % len(self.rows)]
+        return row
 
-    def after_round(self, outcome: Any, actions: Any) -> None:
+    def after_round(self, outcome: object, actions: object) -> None:
         self.clock[0] += 1
 
-    def learn(self, outcome: Any, actions: Any) -> None:
+    def learn(self, outcome: object, actions: object) -> None:
         pass
 
 
 def blind_scripts(scenario: str | Scenario) -> dict[str, Policy]:
-    """The family of blind scripts for a scenario, by name.
+    """Return the blind scripts that compete for a scenario's floor, by name.
 
-    It has coin flipping, every fixed split of the seats, waves in which all the seats move together
-    through every short cycle of actions and some slow ones, and splits that follow the capacity.
-    On a graph the fixed splits are those that set fewest neighbours on the same side, and waves
-    also start from the first few of them.
+    They are coin flipping, every fixed split of the seats, waves, and splits that follow a moving
+    capacity. In a wave all the seats move together, through a short cycle of actions or a slow one.
+    On a graph only the splits that put the fewest neighbours on the same side are kept, and waves
+    also start from the first few of those.
     """
-    found = find_scenario(scenario)
-    game, seats = found.game, found.seats
-    plans, members = joint_actions(game, slice(seats))
+    scenario = find_scenario(scenario)
+    splits = _fixed_splits(scenario)
+    tables = {f"fixed {_as_text(split)}": split[None, :] for split in splits}
+    tables |= _waves(scenario.game, splits)
+    tables |= _capacity_followers(scenario)
+    scripts: dict[str, Policy] = {"coin flipping": registered_policy("coin-flip")(scenario.seats)}
+    for name, table in tables.items():
+        scripts[name] = Script(scenario.seats, table)
+    return scripts
+
+
+def _fixed_splits(scenario: Scenario) -> Integers:
+    game = scenario.game
+    seats = range(scenario.seats)
+    plans = all_plans(game, seats)
+    if game.graph is None:
+        return plans
+    alike = count_alike(plans, group_members(game, seats))
+    # One more neighbour on a seat's side matters less in a large neighbourhood.
+    crowding = (alike / np.sqrt(game.graph.degrees[: scenario.seats] + 1)).sum(axis=1)
+    least_crowded: Integers = plans[crowding.argsort(kind="stable")[:_SPLITS_ON_A_GRAPH]]
+    return least_crowded
+
+
+def _waves(game: Game, splits: Integers) -> dict[str, Integers]:
+    starts = []
     if game.graph is not None:
-        alike = ((plans[:, :, None] == plans[:, None]) * members).sum(axis=2)
-        crowding = (alike / np.sqrt(game.graph.degrees[:seats] + 1)).sum(axis=1)
-        plans = plans[crowding.argsort(kind="stable")[:_COLORINGS]]
-    tables: dict[str, Any] = {f"fixed {_spelled(each)}": [each] for each in plans}
-    for word in _cycles(game.actions):
-        tables[f"wave {_spelled(word)}"] = np.c_[list(word)]
-        for plan in plans[plans[:, 0] == 0][:_TURNED] if game.graph else ():
-            turned = (plan + np.c_[list(word)]) % game.actions
-            tables[f"wave {_spelled(word)} from {_spelled(plan)}"] = turned
-    for dwell in _DWELLS:
-        tables[f"wave of {dwell} each"] = np.c_[np.repeat(range(game.actions), dwell)]
-    excess = np.roll(game.capacities, -found.burn_in) - game.capacities.mean()
-    for gain in _GAINS if excess.any() else ():
-        on_side_one = seats / 2 + gain * excess
-        tables[f"capacity times {gain}"] = np.arange(seats) + 0.5 < np.c_[on_side_one]
-    scripts = {name: Script(seats, table) for name, table in tables.items()}
-    return {"coin flipping": policy_class("coin-flip")(seats)} | scripts
+        # A split's mirror image would start the same waves, so the first seat starts with 0.
+        starts = [split for split in splits if split[0] == 0][:_SPLITS_THAT_START_WAVES]
+    tables = {}
+    for cycle in _short_cycles(game.actions):
+        name = f"wave {_as_text(cycle)}"
+        wave = np.array(cycle)[:, None]
+        tables[name] = wave
+        for start in starts:
+            tables[f"{name} from {_as_text(start)}"] = (start + wave) % game.actions
+    for rounds in _SLOW_WAVES:
+        tables[f"wave of {rounds} each"] = np.arange(game.actions).repeat(rounds)[:, None]
+    return tables
 
 
-def _cycles(actions: int) -> list[tuple[int, ...]]:
-    """Each short cycle of actions once: the words that come before all their rotations."""
-    lengths = [length for length in range(2, 9) if actions**length <= _MOST_WORDS]
-    words = (word for length in lengths for word in product(range(actions), repeat=length))
-    return [w for w in words if all(w < w[i:] + w[:i] for i in range(1, len(w)))]
+def _short_cycles(actions: int) -> list[tuple[int, ...]]:
+    """List each short cycle of actions once, as the sequence that sorts before its rotations."""
+    cycles = []
+    for length in range(2, _LONGEST_CYCLE + 1):
+        if actions**length > _MOST_SEQUENCES:
+            break
+        for sequence in product(range(actions), repeat=length):
+            rotations = [sequence[shift:] + sequence[:shift] for shift in range(1, length)]
+            if sequence < min(rotations):
+                cycles.append(sequence)
+    return cycles
 
 
-def _spelled(actions: Any) -> str:
+def _capacity_followers(scenario: Scenario) -> dict[str, Integers]:
+    capacities = np.roll(scenario.game.capacities, -scenario.burn_in)
+    above_mean = capacities - capacities.mean()
+    if not above_mean.any():
+        return {}
+    tables = {}
+    for gain in _CAPACITY_GAINS:
+        seats_on_side_one = scenario.seats / 2 + gain * above_mean
+        takes_side_one = np.arange(scenario.seats) + 0.5 < seats_on_side_one[:, None]
+        tables[f"capacity times {gain}"] = takes_side_one.astype(np.int64)
+    return tables
+
+
+def _as_text(actions: Iterable[object]) -> str:
     return "-".join(map(str, actions))

@@ -1,117 +1,179 @@
-"""Scores a policy in scenarios."""
+"""`evaluate` chooses the scenarios, and plays their runs as a sweep."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, TypeAlias
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
-from minority_env import analysis, checks
-from minority_env.analysis.outcomes import paid_rounds
-from minority_env.benchmark.scenarios import Scenario, find_scenario, scenario_names, suite
-from minority_env.game.policy import Policy, Wrapper
-from minority_env.sweeps import sweep
+from minority_env import checks
+from minority_env.benchmark.catalog import find_scenario, scenario_names, suite
+from minority_env.benchmark.protocol import why_not_playable
+from minority_env.benchmark.runs import score
+from minority_env.benchmark.scenarios import Scenario
+from minority_env.game.policy import Policy
+from minority_env.sweeps import SweepError, sweep
 
 if TYPE_CHECKING:
     import xarray
 
-MEASURES = "reward", "waste", "regret", "gini"
-HELD_OUT = 2**128
-"""Added to the seed of a held-out crowd. Those that an environment or NumPy draws are smaller."""
-
-_IN_AN_OUTCOME = "history", "attendance", "last_action", "last_reward"
-
 Scenarios: TypeAlias = str | Scenario | Iterable[str | Scenario]
+ScenarioOrName = TypeVar("ScenarioOrName", bound=str | Scenario)
 
 
 def evaluate(
-    policy: Policy,
+    policy: Policy | Mapping[ScenarioOrName, Policy],
     scenarios: Scenarios | None = None,
     runs: int = 50,
     seed: int = 0,
     **options: Any,
 ) -> "xarray.Dataset":
-    """Score `policy` in each scenario, resized to its seats, against `runs` different crowds.
+    """Score `policy` in each scenario, against `runs` different crowds.
 
-    A crowd follows from `seed`, the scenario's name and the run's number alone. So policies meet
-    the same crowds, and the difference of two results is a paired comparison.
+    A crowd follows from `seed`, the scenario's name and the run's number alone. So all policies
+    meet the same crowds, and the difference of two results is a paired comparison.
 
     Args:
-        policy: Of any size. Its agents are spawned anew for each run, and may learn as they play.
-        scenarios: Names or `Scenario` objects. By default those of the suite that the policy can
-            play: one that knows only two sides skips those with resources or a graph.
-        **options: `store`, `executor`, `workers`, `replays` and `progress`, as for `sweep`.
+        policy: A policy of any size, or a mapping from each scenario to its own policy. Each run
+            gets a copy, resized to the scenario's seats, whose agents may learn as they play.
+        scenarios: Names or `Scenario` objects. The default is the scenarios of the mapping, or
+            else those of the suite that the policy `can_play`. A warning names any others.
+        **options: `store`, `workers`, `executor`, `replays` and `progress`, as for `sweep`.
 
     Returns:
-        Over (`scenario`, `run`): the mean `reward` a round and the mean `regret` of the policy's
-        agents, and the whole game's `waste` and `gini` coefficient of wins. All follow the game's
-        payoff, even if the policy learns from another. In scenarios that have a `scale`, `score` is
-        the reward on it: 0 at the floor and 1 at the reference.
+        The measures over (`scenario`, `run`). The mean `reward` a round and the mean `regret` are
+        those of the policy's agents. The `waste` and the `gini` coefficient of wins are the whole
+        game's. All follow the game's payoff, even if the policy learns from another. Where a
+        scenario has a `scale`, `score` is the reward on it: 0 at the floor and 1 at the reference.
+
+    Raises:
+        Exception: Whatever the policy raises. If runs had begun, the error's `data` holds those
+            that finished.
     """
-    if not isinstance(policy, Policy):
-        raise TypeError(f"evaluate takes one policy, such as QLearning(1), not {policy!r:.80}")
     runs = checks.whole("runs", runs, 1)
-    chosen = _playable(policy) if scenarios is None else _checked(scenarios, policy)
-    grid = {"scenario": {each.name: each for each in chosen}}
-    return sweep(score, grid, runs=runs, seed=seed, settings={"policy": policy}, **options)
-
-
-def _observed(policy: Policy, scenario: Scenario) -> Any:
-    """What it declares, or else all that follows from an outcome, such as what a switch pays."""
-    everything = [*_IN_AN_OUTCOME, *["capacity"] * (len(scenario.game.capacities) > 1)]
-    if isinstance(policy, Wrapper):
-        return [*everything, *_observed(policy.policy, scenario)]
-    declared = getattr(policy, "observe", everything)
-    return [declared] if isinstance(declared, str) else declared
-
-
-def _refusal(policy: Policy, scenario: Scenario) -> str | None:
-    """It plays a round, since a network that does not fit shows so only when it acts."""
+    experiment: Callable[..., dict[str, float]]
+    points: Mapping[str, Scenario | _Assignment]
+    if isinstance(policy, Mapping):
+        if scenarios is not None:
+            raise ValueError("a mapping names its own scenarios: leave scenarios out")
+        # With each policy on the grid beside its scenario, a store can take more scenarios later.
+        experiment = _score_assignment
+        points = {each.scenario.name: each for each in _assignments(policy)}
+        settings = {}
+    else:
+        experiment = score
+        points = {each.name: each for each in _scenarios_for(policy, scenarios)}
+        settings = {"policy": policy}
+    grid = {"scenario": points}
     try:
-        scenario.require_visible(_observed(policy, scenario))
-        scenario.seated(policy, 0).run(1)
-    except (ValueError, RuntimeError) as error:  # the second is PyTorch's for a wrong shape
-        return str(error)
-    return None
+        return sweep(experiment, grid, runs=runs, seed=seed, settings=settings, **options)
+    except SweepError as error:
+        sweep_error = error
+    raise _original_error(sweep_error, experiment, settings)
 
 
-def can_play(policy: Policy, scenario: str | Scenario) -> bool:
-    """Whether `policy` accepts the scenario's game, and can play a round of it."""
-    return _refusal(policy, find_scenario(scenario)) is None
+def left_out(policy: Policy) -> dict[str, str]:
+    """Give the reason for each scenario of the suite that `policy` cannot play.
+
+    Raises:
+        ValueError: If it can play none.
+    """
+    reasons = {}
+    for name in suite():
+        if (reason := why_not_playable(policy, find_scenario(name))) is not None:
+            reasons[name] = reason
+    if len(reasons) == len(suite()):
+        raise ValueError(f"the policy can play no scenario of the suite:\n{list_reasons(reasons)}")
+    return reasons
 
 
-def _playable(policy: Policy) -> list[Scenario]:
-    every = list(map(find_scenario, suite()))
-    if playable := [each for each in every if can_play(policy, each)]:
-        return playable
-    raise ValueError(f"the policy can play no scenario of the suite: {_refusal(policy, every[0])}")
+def list_reasons(reasons: Mapping[str, str]) -> str:
+    """Write a line for each reason, after the names of the scenarios that it holds for."""
+    names_by_reason: dict[str, list[str]] = {}
+    for name, reason in reasons.items():
+        names_by_reason.setdefault(reason, []).append(name)
+    return "\n".join(f"  {', '.join(names)}: {why}" for why, names in names_by_reason.items())
 
 
-def _checked(scenarios: Scenarios, policy: Policy) -> list[Scenario]:
+def _scenarios_for(policy: Policy, scenarios: Scenarios | None) -> list[Scenario]:
+    """Return the scenarios that were asked for, or those of the suite that `policy` can play."""
+    _require_policy(policy)
+    if scenarios is not None:
+        chosen = _checked_scenarios(scenarios)
+        for scenario in chosen:
+            _require_playable(policy, scenario)
+        return chosen
+    if reasons := left_out(policy):
+        warnings.warn(
+            f"evaluate leaves out {len(reasons)} of the suite's {len(suite())} scenarios. To do "
+            f"so without a warning, name the others in scenarios.\n{list_reasons(reasons)}",
+            stacklevel=3,
+        )
+    return [find_scenario(name) for name in suite() if name not in reasons]
+
+
+@dataclass(frozen=True)
+class _Assignment:
+    """A mapping assigns this policy to this scenario."""
+
+    scenario: Scenario
+    policy: Policy
+
+
+def _assignments(policies: Mapping[ScenarioOrName, Policy]) -> list[_Assignment]:
+    assignments = []
+    for scenario, policy in zip(_checked_scenarios(policies), policies.values(), strict=True):
+        _require_policy(policy)
+        _require_playable(policy, scenario)
+        assignments.append(_Assignment(scenario, policy))
+    return assignments
+
+
+def _score_assignment(*, scenario: _Assignment, seed: int) -> dict[str, float]:
+    """Play one run of a mapping. The parameter `scenario` is named after the grid's axis."""
+    return score(scenario=scenario.scenario, seed=seed, policy=scenario.policy)
+
+
+def _checked_scenarios(scenarios: Scenarios) -> list[Scenario]:
     if isinstance(scenarios, str) or not isinstance(scenarios, Iterable):
         scenarios = [scenarios]
-    chosen = list(map(find_scenario, scenarios))
+    chosen = [find_scenario(each) for each in scenarios]
     names = [each.name for each in chosen]
     if not names or len(set(names)) < len(names):
         raise ValueError(f"evaluate needs at least one scenario, each once, not {names}")
     for each in chosen:
         if each.name in scenario_names() and each != find_scenario(each.name):
             raise ValueError(f"{each.name} is the name of a released scenario: give yours another")
-        if (reason := _refusal(policy, each)) is not None:
-            raise ValueError(f"the policy cannot play the scenario {each.name}: {reason}")
     return chosen
 
 
-def score(*, scenario: Scenario, seed: int, policy: Policy) -> dict[str, float]:
-    """One run."""
-    simulation = scenario.simulation(policy, seed + HELD_OUT * scenario.held_out)
-    game, seats = simulation.game, simulation.seats[0]
-    simulation.match.clear_statistics()
-    trace = simulation.record(scenario.rounds)
-    measures = {
-        "reward": float(analysis.agent_rewards(paid_rounds(trace, game))[seats].mean()),
-        "waste": simulation.match.statistics().waste,
-        "regret": float(analysis.regret(trace, game, seats).mean()),
-        "gini": analysis.gini(analysis.agent_wins(trace, game)),
-    }
-    if scenario.scale is not None:
-        floor, reference = scenario.scale
-        measures["score"] = (measures["reward"] - floor) / (reference - floor)
-    return measures
+def _require_policy(policy: object) -> None:
+    if not isinstance(policy, Policy):
+        raise TypeError(
+            "evaluate takes one policy, such as QLearning(1), or a mapping from each scenario to "
+            f"one, not {policy!r:.80}"
+        )
+
+
+def _require_playable(policy: Policy, scenario: Scenario) -> None:
+    if (reason := why_not_playable(policy, scenario)) is not None:
+        raise ValueError(f"the policy cannot play the scenario {scenario.name}: {reason}")
+
+
+def _original_error(
+    sweep_error: SweepError, experiment: Callable[..., object], settings: Mapping[str, Policy]
+) -> Exception:
+    """Play the first failed run again, to get the policy's own error with its traceback.
+
+    A sweep keeps only the text of an error, which may come from another process. If the run does
+    not fail again, or if no run was at fault, the sweep's error is returned.
+    """
+    if not sweep_error.failures:
+        return sweep_error
+    failure = sweep_error.failures[0]
+    try:
+        experiment(**failure.point, **settings, seed=failure.seed)
+    except Exception as error:
+        error.add_note(f"In evaluate, {sweep_error}. This exception's .data holds them.")
+        vars(error).setdefault("data", sweep_error.data)
+        return error
+    return sweep_error

@@ -3,7 +3,8 @@
 from typing import Any
 
 from minority_env import checks
-from minority_env.benchmark.scenarios import Scenario, find_scenario, scenario_settings
+from minority_env.benchmark import Scenario, find_scenario
+from minority_env.benchmark.env_settings import scenario_settings
 from minority_env.envs.observations import Observe
 from minority_env.game.policy import Population, as_policies
 from minority_env.game.registry import policy_class

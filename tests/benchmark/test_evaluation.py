@@ -1,3 +1,4 @@
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -6,7 +7,7 @@ import pytest
 import xarray
 
 import minority_env as mg
-from minority_agents import Classical, CoinFlip, FromFunction, Frozen, QLearning, WithPayoff
+from minority_agents import Classical, CoinFlip, FromFunction, QLearning, WithPayoff
 from minority_env import benchmark
 
 CROWD = mg.Scenario("crowd", 3, QLearning(8), burn_in=200, rounds=300)
@@ -93,15 +94,126 @@ def test_a_store_resumes_its_own_policy_and_refuses_another(tmp_path):
 
 
 @pytest.mark.slow
-def test_by_default_a_policy_plays_every_scenario_of_the_suite_that_it_can():
-    def played(policy):
-        return evaluate(policy, runs=1)["scenario"].values.tolist()
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_by_default_a_policy_plays_the_suite_and_is_told_what_it_leaves_out():
+    assert evaluate(CoinFlip(1), runs=1)["scenario"].values.tolist() == benchmark.suite()
+    reasons = "(?s)3 of the suite's 8.*resources-v1: .*two sides.*village-v1: .*share.*hubs-v1: "
+    with pytest.warns(UserWarning, match=reasons) as caught:
+        scores = evaluate(Ones(1), runs=1)
+    assert caught[0].filename == __file__
+    assert scores["scenario"].values.tolist() == benchmark.suite()[:5]
+    assert benchmark.aggregate(scores).left_out == ["resources-v1", "village-v1", "hubs-v1"]
+    evaluate(Ones(1), "fill-v1", runs=1)  # what is asked for needs no warning
 
-    games = {name: benchmark.find_scenario(name).game for name in benchmark.suite()}
-    assert played(CoinFlip(1)) == list(games)
-    assert played(Ones(1)) == [name for name, game in games.items() if game.packable]
-    narrow = FromFunction(1, lambda rows: rows @ np.zeros(4) + 0.5)
-    assert played(narrow) == ["delay-v1"]
+
+@dataclass(frozen=True)
+class Faulty(Ones):
+    """It raises `error` in one hook, unless the memory is 3."""
+
+    hook: str
+    error: type
+
+    def spawn(self, game, rng):
+        return FaultyCohort(self, game)
+
+
+class FaultyCohort:
+    def __init__(self, policy, game):
+        self.policy, self.game = policy, game
+        self.enter("spawn")
+
+    def enter(self, hook):
+        if hook == self.policy.hook and self.game.memory != 3:
+            raise self.policy.error("my own words")
+
+    def act(self, state, rng):
+        self.enter("act")
+        return np.ones(self.policy.n, int)
+
+    def learn(self, outcome, actions):
+        self.enter("learn")
+
+
+@pytest.mark.filterwarnings("ignore:evaluate leaves out")
+@pytest.mark.parametrize("error", [ValueError, RuntimeError, KeyError])
+@pytest.mark.parametrize("hook", ["spawn", "act", "learn"])
+def test_a_policys_error_reaches_the_caller_as_it_was_raised(hook, error):
+    with pytest.raises(error, match="my own words") as caught:
+        evaluate(Faulty(1, hook, error), runs=1)
+    assert caught.type is error
+    assert caught.traceback[-1].name == "enter"
+
+
+def test_an_error_in_some_runs_carries_those_that_finished():
+    broken = mg.Scenario("broken", 5, rounds=10, memory=2)
+    with pytest.raises(KeyError) as caught:
+        evaluate(Faulty(1, "learn", KeyError), [ALONE, broken], runs=2)
+    np.testing.assert_array_equal(caught.value.data["reward"], [[-1, -1], [np.nan, np.nan]])
+
+
+def test_only_spawn_can_declare_that_a_policy_cannot_play():
+    assert not benchmark.can_play(Faulty(1, "spawn", mg.CannotPlay), "herd-v1")
+    assert benchmark.can_play(Faulty(1, "act", mg.CannotPlay), "herd-v1")
+
+
+@pytest.mark.filterwarnings("ignore:evaluate leaves out")
+def test_a_function_of_the_wrong_shape_is_an_error_and_drops_no_scenario():
+    with pytest.raises(ValueError, match="matmul"):
+        evaluate(FromFunction(1, lambda rows: rows @ np.zeros(4) + 0.5), runs=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Tiring(mg.Policy):
+    """It takes side 1 until its `strength` runs out, which it uses up in place."""
+
+    strength: dict
+
+    def spawn(self, game, rng):
+        self.strength["left"][0] -= 1
+        return self
+
+    def act(self, state, rng):
+        self.strength["left"][0] -= 1
+        return np.full(self.n, self.strength["left"][0] >= 0)
+
+    def learn(self, outcome, actions):
+        pass
+
+
+def test_nothing_that_a_run_changes_in_a_policy_reaches_another_run():
+    policy = Tiring(1, {"left": np.array([4])})
+    against_zeros = mg.Scenario("zeros", 1, always(0, 4), rounds=10)
+    # After spawning it has strength for three rounds, which it wins. It loses the other seven.
+    for given in (policy, against_zeros), ({against_zeros: policy},):
+        assert evaluate(*given, runs=3)["reward"].values.tolist() == [[-0.4] * 3]
+    assert policy.strength["left"].tolist() == [4]
+
+
+def test_nor_does_what_it_changes_in_the_crowd():
+    crowd = mg.Scenario("tiring", 1, Tiring(4, {"left": np.array([4])}), rounds=10)
+    assert evaluate(Ones(1), crowd, runs=3)["reward"].values.tolist() == [[0.4] * 3]
+
+
+def test_a_policy_that_cannot_be_copied_is_told_the_mend():
+    with pytest.raises(TypeError, match="own copy of the policy"):
+        evaluate(Tiring(1, {"lock": threading.Lock()}), ALONE)
+
+
+def test_a_mapping_gives_each_scenario_its_own_policy():
+    policies = {"herd-v1": CoinFlip(1), CROWD: QLearning(1)}
+    scores = evaluate(policies, runs=2, seed=3)
+    assert scores["scenario"].values.tolist() == ["herd-v1", "crowd"]
+    for index, (scenario, policy) in enumerate(policies.items()):
+        alone = evaluate(policy, scenario, runs=2, seed=3)
+        xarray.testing.assert_equal(scores[list(alone)].isel(scenario=[index]), alone)
+
+
+def test_the_store_of_a_mapping_takes_more_scenarios_and_refuses_another_policy(tmp_path):
+    store, more = tmp_path / "scores.db", {CROWD: QLearning(1), ALONE: Ones(1)}
+    evaluate({CROWD: QLearning(1)}, runs=2, store=store)
+    xarray.testing.assert_equal(evaluate(more, runs=2, store=store), evaluate(more, runs=2))
+    with pytest.raises(ValueError, match=r"crowd.*alpha"):
+        evaluate({CROWD: QLearning(1, alpha=0.5)}, runs=2, store=store)
 
 
 def test_the_score_is_the_reward_on_the_scenarios_scale():
@@ -109,20 +221,6 @@ def test_the_score_is_the_reward_on_the_scenarios_scale():
     scores = evaluate(Ones(1), [scaled, ALONE], runs=1)
     np.testing.assert_array_equal(scores["score"], [[-0.25], [np.nan]])
     assert "score" not in evaluate(Ones(1), ALONE, runs=1)
-
-
-def half(rows):
-    return np.full(len(rows), 0.5)
-
-
-def test_no_learner_sees_more_than_the_seats_may():
-    dark = mg.Scenario("dark", 5, rounds=10, observe=("history", "last_action", "last_reward"))
-    assert benchmark.can_play(FromFunction(1, half, ("history:9", "last_reward")), dark)
-    reads_outcomes = QLearning(1), WithPayoff(FromFunction(1, half), "linear")
-    for policy in FromFunction(1, half, "attendance"), *reads_outcomes:
-        with pytest.raises(ValueError, match="may not observe attendance: use any of history"):
-            evaluate(policy, dark)
-    assert not benchmark.can_play(Frozen(FromFunction(1, half, "one_hot_id")), "herd-v1")
 
 
 def test_no_seed_of_a_run_leads_an_environment_to_its_held_out_crowd():
@@ -151,7 +249,12 @@ def test_no_seed_of_a_run_leads_an_environment_to_its_held_out_crowd():
         ((Ones(1), "three-resources-v0"), ValueError, "three-resources-v0.*only two sides"),
         ((Classical(1, impact=1), ALONE), ValueError, "alone.*linear"),
         ((Ones(1), mg.Scenario("all-seats-v0", 3)), ValueError, "give yours another"),
-        ((Classical(1, impact=1),), ValueError, "no scenario of the suite.*linear"),
+        ((Classical(1, impact=1),), ValueError, "(?s)no scenario of the suite.*linear"),
+        (({},), ValueError, "at least one"),
+        (({ALONE: QLearning},), TypeError, "one policy"),
+        (({ALONE: Ones(1)}, ALONE), ValueError, "leave scenarios out"),
+        (({"hubs-v1": Ones(1)},), ValueError, "cannot play the scenario hubs-v1"),
+        (({"fill-v1": Ones(1), benchmark.find_scenario("fill-v1"): Ones(1)},), ValueError, "once"),
         ((Ones(1), ALONE, 0), ValueError, "runs"),
     ],
 )

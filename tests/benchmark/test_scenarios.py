@@ -11,9 +11,9 @@ import pytest
 import minority_env as mg
 from minority_agents import Classical, CoinFlip, QLearning
 from minority_env.benchmark import find_scenario, scenario_names
-from minority_env.benchmark.evaluation import HELD_OUT
+from minority_env.benchmark.env_settings import scenario_settings
 from minority_env.benchmark.released import RELEASED
-from minority_env.benchmark.scenarios import scenario_settings
+from minority_env.benchmark.runs import crowd_seed
 from minority_env.game.rules import GameSettings
 
 PINNED = json.loads(Path(__file__).with_name("pinned_scenarios.json").read_text())
@@ -23,7 +23,7 @@ def fingerprint(name):
     """Every action of the first run that `evaluate` plays, and its scores."""
     scores = mg.evaluate(CoinFlip(1), name, runs=1, progress=False)
     scenario = find_scenario(name)
-    seed = scores["seed"].item() + HELD_OUT * scenario.held_out
+    seed = crowd_seed(scenario, scores["seed"].item())
     trace = scenario.simulation(CoinFlip(1), seed).record(scenario.rounds)
     actions = hashlib.sha256(trace.actions.astype("<i2").tobytes()).hexdigest()[:16]
     return {"actions": actions} | {key: round(scores[key].item(), 9) for key in scores.data_vars}
@@ -41,8 +41,8 @@ def test_a_released_scenario_keeps_its_game_and_its_scores(name):
 
 @pytest.mark.parametrize("name", PINNED)
 def test_a_released_scenario_leans_on_no_default(name):
-    assert RELEASED[name].keys() >= {"rounds", "burn_in", *GameSettings.__annotations__}
-    for policy, _, given in RELEASED[name]["crowd"]:
+    assert RELEASED[name].rules.keys() == GameSettings.__annotations__.keys()
+    for policy, _, given in RELEASED[name].crowd:
         fields = dataclasses.fields(mg.policy_class(policy))
         assert given.keys() >= {field.name for field in fields if field.default is not None} - {"n"}
 

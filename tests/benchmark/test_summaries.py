@@ -1,10 +1,13 @@
+import pickle
+import tracemalloc
+
 import numpy as np
 import pytest
 import xarray
-from scipy.stats import trim_mean
+from scipy.stats import norm, t, trim_mean
 
 from minority_env import benchmark
-from minority_env.benchmark import aggregate, mean_and_margin, summaries, summary
+from minority_env.benchmark import aggregate, aggregates, mean_and_margin, summary
 
 
 def result(values, seed=0):
@@ -47,16 +50,108 @@ def test_a_quarter_need_not_be_a_whole_number_of_scenarios():
     assert aggregate([scores] * 5) == pytest.approx(aggregate(scores))
 
 
-def test_the_interval_is_as_wide_as_the_spread_of_repeated_experiments(monkeypatch):
-    monkeypatch.setattr(summaries, "RESAMPLES", 500)
-    rng, found = np.random.default_rng(0), []
-    for _ in range(100):
-        values = rng.normal(size=(10, 4, 1)) + rng.normal(0, 2, (4, 30))
-        found.append(aggregate([result(each) for each in values]))
-    # The true value is 0. Of 100 intervals 95 +- 2.2 should hold it.
-    assert sum(each.low < 0 < each.high for each in found) >= 88
-    width = np.mean([each.high - each.low for each in found]) / (2 * 1.96)
-    assert width == pytest.approx(np.std([each.iqm for each in found]), rel=3 / 200**0.5)
+def test_in_one_scenario_the_crowds_give_students_interval():
+    found = aggregate(result([[1, 2, 3, 6]]))
+    # The variance is 14/3. A standard error from 4,000 resamples is off by about 1.1%.
+    assert found.high - 3 == pytest.approx(3.1824 * (14 / 3 / 4) ** 0.5, rel=4 * 0.011)
+
+
+@pytest.mark.parametrize("scenarios", [1, 8])
+def test_two_networks_that_play_every_scenario_count_as_two(scenarios):
+    found = aggregate([result(np.full((scenarios, 2), quality)) for quality in (0, 1)])
+    # The standard error is 1/2, and Student's t for two samples is 12.706.
+    assert found[:3] == pytest.approx((0.5, 0.5 - 6.353, 0.5 + 6.353), rel=0.002)
+
+
+LEVELS = np.array([0.8, 0.6, 0.0, 0.45, 0.65, 0.1, 0.85, 0.55])  # skewed, as real learners' are
+EXPERIMENTS = 300
+
+
+def experiment(rng, trainings, runs, shared, own):
+    """Scores in which a training's luck is `shared` by all the scenarios, or each one's `own`."""
+    luck = rng.normal(0, shared, (trainings, 1, 1)) + rng.normal(0, own, (trainings, 8, 1))
+    values = LEVELS[:, None] + luck + rng.normal(0, 0.3, (8, runs))
+    scores = result(values[0])
+    return scores.assign(dict.fromkeys(scores, (("training", "scenario", "run"), values)))
+
+
+def true_iqm(spread):
+    """That of infinitely many trainings and crowds."""
+    return trim_mean(
+        np.add.outer(LEVELS, spread * norm.ppf(np.arange(0.5, 999) / 999)).ravel(), 0.25
+    )
+
+
+def assert_95_percent_hold(truth, found, samples):
+    held = np.mean([each.low <= truth <= each.high for each in found])
+    assert held > 0.95 - 3 * (0.95 * 0.05 / len(found)) ** 0.5
+    # Nor are the intervals wider than Student's, for the spread that the estimates really have.
+    margin = np.mean([each.high - each.iqm for each in found])
+    students = t.ppf(0.975, samples - 1) * np.std([each.iqm for each in found], ddof=1)
+    assert margin < students * (1 + 4 / (2 * len(found)) ** 0.5)
+
+
+@pytest.fixture
+def few_resamples(monkeypatch):
+    monkeypatch.setattr(aggregates, "_RESAMPLES", 200)
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("few_resamples")
+@pytest.mark.parametrize("trainings", [2, 3, 5, 10])
+@pytest.mark.parametrize(("shared", "own"), [(0.2, 0.05), (0, 0.2)], ids=["one network", "each"])
+def test_the_interval_covers_the_trainings(trainings, shared, own):
+    rng = np.random.default_rng(trainings)
+    found = [aggregate(experiment(rng, trainings, 20, shared, own)) for _ in range(EXPERIMENTS)]
+    assert_95_percent_hold(true_iqm(np.hypot(shared, own)), found, trainings)
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("few_resamples")
+@pytest.mark.parametrize("runs", [2, 5, 50])
+def test_the_interval_of_a_single_result_covers_the_crowds(runs):
+    rng = np.random.default_rng(runs)
+    found = [aggregate(experiment(rng, 1, runs, 0, 0)) for _ in range(EXPERIMENTS)]
+    assert_95_percent_hold(true_iqm(0), found, runs)
+
+
+def test_a_lead_covers_the_trainings_of_both():
+    networks = [result(np.full((8, 2), quality)) for quality in (0, 1)]
+    untrained = result(np.zeros((8, 2)))
+    assert aggregate(untrained, networks).high == pytest.approx(-0.5 + 6.353, rel=0.002)
+    assert aggregate(networks, networks).high == pytest.approx(6.353 * 2**0.5, rel=0.002)
+
+
+def test_memory_does_not_grow_with_the_resamples_of_each_run():
+    def peak(runs):
+        scores = result(np.random.default_rng(0).random((8, runs)))
+        tracemalloc.start()
+        aggregate(scores)
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
+
+    assert peak(400) - peak(50) < 350 * 1000  # a kilobyte a run
+
+
+def named(names):
+    return result(np.ones((len(names), 2))).assign_coords(scenario=names)
+
+
+@pytest.mark.parametrize(
+    ("names", "remark"),
+    [
+        (benchmark.suite(), ""),
+        (["mine"], ""),
+        (benchmark.suite()[:6], ", in 6 of the suite's 8 scenarios (without village-v1, hubs-v1)"),
+        ([*benchmark.suite(), "mine"], ", with mine from outside the suite"),
+    ],
+)
+def test_an_aggregate_says_if_it_is_not_of_the_whole_suite(names, remark):
+    found = pickle.loads(pickle.dumps(aggregate(named(names))))
+    assert str(found) == f"+1.00 (+1.00 to +1.00){remark}"
+    assert repr(found).endswith(f"scenarios={len(names)}){remark}")
+    assert f"Interquartile mean of the score{remark}" in summary(named(names))
 
 
 def test_a_lead_is_paired_by_crowd():

@@ -9,7 +9,7 @@ import pytest
 import minority_env as mg
 from minority_agents import Classical
 from minority_env.benchmark import Expert, Script, blind_scripts, find_scenario, leaderboard, suite
-from minority_env.benchmark.released import EXPERTS
+from minority_env.benchmark.released.v1 import EXPERT_SETTINGS
 from minority_env.testing import check_policy
 
 STATED_RUNS, DEFAULT_RUNS, SEED = 1000, 50, 7
@@ -29,7 +29,7 @@ def floor_script(name):
 @pytest.mark.parametrize("name", suite())
 def test_the_floor_scores_0_and_the_expert_1_ten_standard_errors_apart(name):
     floor = scores(floor_script(name), name, 200)
-    reference = scores(Expert(1, **EXPERTS.get(name, {})), name, DEFAULT_RUNS)
+    reference = scores(Expert(1, **EXPERT_SETTINGS.get(name, {})), name, DEFAULT_RUNS)
     rounding = 0.0005 / np.ptp(find_scenario(name).scale)
     for found, stated in (floor, 0), (reference, 1):
         error = found.std(ddof=1) * np.sqrt(1 / len(found) + 1 / STATED_RUNS)

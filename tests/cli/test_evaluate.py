@@ -29,10 +29,12 @@ def test_it_prints_and_writes_what_evaluate_returns(command, tmp_path):
 @pytest.mark.slow
 def test_it_names_the_scenarios_that_a_policy_cannot_play(command):
     status, out, _ = command("evaluate crowd-avoiding --runs 1 --quiet")
-    table, _, note = out.split("\n\n")
+    table, overall, note = out.split("\n\n")
     assert status == 0
     assert "resources-v1" in table
+    assert "in 1 of the suite's 8 scenarios" in overall
     assert "herd-v1" in note
+    assert "chooses among resources" in note
     assert "nan" not in table
 
 

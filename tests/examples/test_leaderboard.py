@@ -41,11 +41,11 @@ def test_it_lists_each_learners_scores_and_plays_nothing_twice(tmp_path, monkeyp
     assert (tmp_path / "leaderboard.md").read_text("utf-8") == page
 
 
-def test_the_published_page_shows_the_runs_that_ship():
-    data = mg.benchmark.leaderboard()
-    assert data["learner"].values.tolist() == list(entries.LEARNING)
-    page = (Path(__file__).parents[2] / "docs/leaderboard.md").read_text("utf-8")
-    assert leaderboard_page.table(data, leaderboard_page.ranking(data)) in page
+def test_the_published_page_shows_the_runs_that_ship(tmp_path):
+    assert mg.benchmark.leaderboard()["learner"].values.tolist() == list(entries.LEARNING)
+    leaderboard.main(["--page-only", "--out", str(tmp_path)])
+    published = Path(__file__).parents[2] / "docs/leaderboard.md"
+    assert (tmp_path / "leaderboard.md").read_text("utf-8") == published.read_text("utf-8")
 
 
 @pytest.mark.parametrize("name", entries.TRAINED)

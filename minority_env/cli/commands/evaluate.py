@@ -10,9 +10,10 @@ examples:
 """
 
 from argparse import ArgumentParser, Namespace
-from typing import Any
+from functools import partial
 
 from minority_env import benchmark
+from minority_env.benchmark.evaluation import left_out, list_reasons
 from minority_env.cli import files, population
 from minority_env.cli.settings import cohort_settings
 from minority_env.cli.values import axes_of, path, single
@@ -42,29 +43,36 @@ def add_flags(parser: ArgumentParser) -> None:
 def carry_out(options: Namespace) -> None:
     policy = _policy(options.policy, options.words)
     files.check_writable(options.output, files.TABLES, options.store)
-    shared: dict[str, Any] = {name: getattr(options, name) for name in ("runs", "seed", "workers")}
-    shared["progress"] = not options.quiet
-    scores = benchmark.evaluate(policy, options.scenario, store=options.store, **shared)
-    played = scores["scenario"].to_numpy().tolist()
-    coins = benchmark.evaluate(policy_class("coin-flip")(1), played, **shared)
+    reasons = {} if options.scenario else left_out(policy)
+    scenarios = options.scenario or [name for name in benchmark.suite() if name not in reasons]
+    evaluate = partial(
+        benchmark.evaluate,
+        scenarios=scenarios,
+        runs=options.runs,
+        seed=options.seed,
+        workers=options.workers,
+        progress=not options.quiet,
+    )
+    scores = evaluate(policy, store=options.store)
+    coins = evaluate(policy_class("coin-flip")(1))
     print(benchmark.summary(scores, coins))
-    left_out = [name for name in benchmark.suite() if name not in played]
-    if left_out and not options.scenario:
-        print(f"\n{options.policy} cannot play {', '.join(left_out)}. --scenario NAME says why.")
+    if reasons:
+        print(f"\n{options.policy} cannot play:\n{list_reasons(reasons)}")
     if options.output:
         files.export(scores, options.output)
         print(f"Wrote {options.output}")
 
 
 def _policy(name: str, words: list[str]) -> Policy:
+    """Make the policy from its name and settings, which are read as those of `--cohort` are."""
     try:
         own = cohort_settings(name, words)
         if own.keys() & population.SIZE_SETTINGS:
             raise ValueError("each scenario sets the number of agents: leave the size out")
-        for setting in axes_of(own):
-            raise ValueError(f"evaluate takes one value for {setting}")
+        if varied := axes_of(own):
+            raise ValueError(f"evaluate takes one value for {', '.join(varied)}")
         (label,) = population.cohort_labels([name])
         settings = {f"{label}_{setting}": value for setting, value in own.items()}
         return population.plan_cohorts({"cohorts": [name], "n": 1} | settings)[0].wrapped
-    except ValueError as error:  # here the policy follows no flag
+    except ValueError as error:  # This command has no --cohort for the message to name.
         raise ValueError(str(error).removeprefix("--cohort ")) from error
