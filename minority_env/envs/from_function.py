@@ -128,6 +128,9 @@ class FunctionCohort:
         hidden: The function's memory, in whatever form the function likes.
     """
 
+    # The agents see only their observations, so they may play where a scenario hides the rest.
+    reads_outcomes = False
+
     def __init__(self, policy: FromFunction, observer: Observer) -> None:
         self.observer = observer
         self.public = observer.public_rows([0])[0]

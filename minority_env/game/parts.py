@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias, TypeGuard, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from minority_env import lanes
+from minority_env import checks, lanes
 from minority_env.game.links import Links, attributes_of
 
 if TYPE_CHECKING:
@@ -207,7 +207,7 @@ class Transfer:
         )
 
     def _refusal(self, cause: str) -> ValueError:
-        return ValueError(
+        return checks.CannotPlay(
             f"{self.policy_name}'s agents cannot be carried into this game, because {cause}, "
             f"or give {self.policy_name} a carried_on method of its own"
         )

@@ -160,8 +160,8 @@ def test_a_function_plays_wherever_its_features_are_allowed():
     assert not benchmark.can_play(ma.FromFunction(1, half, "neighbors"), "hubs-v1")
 
 
-def carried_on():
-    return mg.Simulation(ma.QLearning(3), seed=0).population()[0]
+def carried_on(policy):
+    return mg.Simulation(policy, seed=0).population()[0]
 
 
 GRAPHS = {"village-v1", "hubs-v1"}
@@ -178,7 +178,8 @@ WITH_MEMORY_3 = {"hidden-bias-v1", "fill-v1"}
         (lambda: ma.Speculators(1), set()),
         (lambda: ma.Classical(1, tables=np.zeros((1, 1, 8), int)), WITH_MEMORY_3),
         (lambda: ma.QLearning(1, q_values=np.zeros((1, 8, 2))), WITH_MEMORY_3),
-        (carried_on, WITH_MEMORY_3),
+        (lambda: carried_on(ma.QLearning(3)), WITH_MEMORY_3),
+        (lambda: carried_on(ma.RothErev(3, per_state=True)), WITH_MEMORY_3),
         (lambda: ma.WithMemory(ma.CoinFlip(1), 13), SUITE - GRAPHS - {"resources-v1"}),
         (lambda: ma.WithState(ma.CoinFlip(1), "attendance"), SUITE - GRAPHS - {"resources-v1"}),
         (
