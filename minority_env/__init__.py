@@ -20,8 +20,9 @@ from minority_env.game.outcomes import Outcome, ResourceOutcome
 from minority_env.game.parts import Parts
 from minority_env.game.policy import Deterministic, Policy, Wrapper
 from minority_env.game.registry import policy_class, policy_names
-from minority_env.game.rules import MAX_MEMORY, MAX_STATES, Game
+from minority_env.game.rules import Game
 from minority_env.game.schedule import Schedule
+from minority_env.game.states import MAX_MEMORY, MAX_STATES
 from minority_env.game.statistics import ResourceStatistics, Statistics
 from minority_env.sweeps import SweepError, SweepInterrupted, load_sweep, sweep
 

@@ -183,7 +183,8 @@ def _refuses(policy: Policy, n: int, settings: GameSettings) -> bool:
 
 def _spawn_alone(policy: Policy, game: Game) -> Cohort:
     """Spawn a cohort for the first seats of `game`, outside any simulation."""
-    return policy.spawn(policy.own_game(game.for_seats(0, policy.n)), np.random.default_rng(0))
+    own_game = policy.own_game(game.for_seats(slice(0, policy.n)))
+    return policy.spawn(own_game, np.random.default_rng(0))
 
 
 class _Trial:
@@ -201,7 +202,8 @@ class _Trial:
                 f"check_policy seats the policy's {policy.n:,} agents with {rivals.n:,} others, "
                 f"which rivals= can change, and that game is refused: {error}"
             ) from error
-        policy.own_game(self.game.for_seats(0, policy.n))  # A payoff that does not fit is refused.
+        # A payoff that does not fit is refused.
+        policy.own_game(self.game.for_seats(slice(0, policy.n)))
 
     def check(self) -> None:
         """Raise `PolicyError` at the first requirement that the policy fails."""

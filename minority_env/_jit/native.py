@@ -26,6 +26,9 @@ from minority_env._jit.closures import Closure, opened
 Layout: TypeAlias = Any
 """What a value's numba type depends on. It is hashable, and far quicker to find than the type."""
 
+NumbaType: TypeAlias = Any
+"""One of numba's types, for which numba has no annotations."""
+
 
 class Constant(int):
     """An integer field that is compiled in. Each value of it is compiled separately."""

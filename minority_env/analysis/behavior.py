@@ -7,7 +7,7 @@ from minority_env import checks
 from minority_env._jit.compilation import compiled, kernel
 from minority_env._support.arrays import Floats, ratio
 from minority_env.analysis.pieces import Traces, trace_pieces
-from minority_env.game.rules import MAX_STATES
+from minority_env.game.states import MAX_STATES
 from minority_env.game.statistics import FEWEST_REVISITS
 
 

@@ -1,23 +1,23 @@
 """How well agents did: against the best that they could have done, and against one another."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from minority_env import checks
 from minority_env._jit.compilation import compiled
-from minority_env._jit.native import Handle, borrow
+from minority_env._jit.native import Handle, NumbaType, borrow
 from minority_env._jit.specializing import kernel_for_layout
-from minority_env._support.arrays import Floats
+from minority_env._support.arrays import Floats, Integers
 from minority_env.analysis.arrays import numbers
 from minority_env.analysis.pieces import Traces, trace_pieces
 from minority_env.engine.trace import Trace
 from minority_env.game.graphs import Graph
-from minority_env.game.outcomes import Outcome, ResourceOutcome
-from minority_env.game.payoffs import Payoff
-from minority_env.game.resources import ResourcePayoff
+from minority_env.game.kinds.two_sided.payoff import Payoff
+from minority_env.game.outcomes import Count, Outcome, ResourceOutcome
+from minority_env.game.resource_payoff import ResourcePayoff
 from minority_env.game.rules import Game
 
 
@@ -28,7 +28,8 @@ def paid_rounds(traces: Traces, game: Game) -> Iterator[Trace]:
     """
     if not isinstance(game, Game):
         raise TypeError(f"game must be a Game, such as simulation.game, not {game!r:.80}")
-    actions, states = np.zeros((0, game.n), np.int8), np.zeros((0, game.n)[: 1 + game.local], int)
+    actions = np.zeros((0, game.n), np.int8)
+    states = np.zeros((0, game.n) if game.local else 0, int)
     paid_any = False
     for trace in trace_pieces(traces):
         _check_played_in(game, trace)
@@ -45,16 +46,16 @@ def paid_rounds(traces: Traces, game: Game) -> Iterator[Trace]:
 
 
 def _check_played_in(game: Game, trace: Trace) -> None:
-    resources = () if game.resources is None else (game.sides,)
-    agents = () if game.graph is None else (game.n,)
+    resources = (game.sides,) if game.has_resources else ()
+    agents = (game.n,) if game.kind.has_group_per_agent else ()
     ranges = [(trace.state, 0, game.states), (trace.actions, 0, game.actions)]
-    if game.capacity is None:
+    if not game.kind.has_capacity:
         ranges.append((trace.winner, 0, game.sides))
     elif trace.capacity.size:
         ranges.append((trace.capacity, game.capacities.min(), game.capacities.max() + 1))
     if (
         trace.actions.shape[1] != game.n
-        or trace.state.shape[1:] != (game.n,) * game.local
+        or trace.state.shape[1:] != ((game.n,) if game.local else ())
         or not trace.attendance.shape[1:] == trace.payoff.shape[1:] == resources + agents
         or any(values.min() < low or values.max() >= end for values, low, end in ranges)
         or (game.graph is not None and not _counted_on(game.graph, trace))
@@ -89,33 +90,46 @@ class _GroupRounds(NamedTuple):
     attendance: NDArray[np.int64]
     players: NDArray[np.int64]
     rewards: Floats
-    size: Any
+    size: Count
 
     def outcome(self, row: int) -> ResourceOutcome:
-        facts = self.attendance[row], self.players[row], self.rewards[row], self.rewards[row]
-        return ResourceOutcome(0, 0, 0, *facts, self.size, self.rule)
+        return ResourceOutcome(
+            state=0,
+            next_state=0,
+            winner=0,
+            attendance=self.attendance[row],
+            players=self.players[row],
+            rewards=self.rewards[row],
+            points=self.rewards[row],
+            size=self.size,
+            rule=self.rule,
+        )
 
 
 def _rounds(trace: Trace, game: Game, seats: slice) -> _TwoSidedRounds | _GroupRounds:
-    if game.capacity is not None:
-        return _TwoSidedRounds(game.payoff_rule, _whole(trace.attendance), _whole(trace.capacity))
-    size: Any = game.n
-    attendance, rewards = trace.attendance, trace.by_action[:, : game.actions]
-    if game.graph is None:
-        rewards = rewards[..., 0]
-    else:
-        size = _whole(game.graph.degrees[seats] + 1)
+    """Return what gives the outcome of each recorded round, for the agents in `seats`."""
+    rule = game.payoff_rule
+    if isinstance(rule, Payoff):
+        return _TwoSidedRounds(rule, _whole(trace.attendance), _whole(trace.capacity))
+    size: Count = game.n
+    attendance = trace.attendance
+    rewards = trace.by_action[:, : game.actions]
+    if game.kind.has_group_per_agent:
+        size = _whole(np.broadcast_to(game.group_sizes, game.n)[seats])
         attendance, rewards = attendance[..., seats], rewards[..., seats]
-        attendance = np.stack([size - attendance, attendance], 1) if trace.two_sided else attendance
-    crowds = _whole(attendance), _whole(attendance.sum(axis=1))
-    return _GroupRounds(game.payoff_rule, *crowds, rewards.astype(float, "C"), size)
+        if trace.two_sided:
+            attendance = np.stack([size - attendance, attendance], 1)
+    else:
+        rewards = rewards[..., 0]
+    players = _whole(attendance.sum(axis=1))
+    return _GroupRounds(rule, _whole(attendance), players, rewards.astype(float, "C"), size)
 
 
-TYPE: Any = None  # that of those rounds
+TYPE: NumbaType = None  # `kernel_for_layout` sets this to the type of those rounds.
 
 
 @kernel_for_layout("void(i8, i8[:, ::1], i2[:, ::1], f8[:, :, ::1])")
-def _add_gains(handle: int, states: NDArray[np.int64], actions: Any, gains: Floats) -> None:
+def _add_gains(handle: int, states: NDArray[np.int64], actions: Integers, gains: Floats) -> None:
     rounds = borrow(handle, TYPE)
     for row in range(len(states)):
         outcome = rounds.outcome(row)
@@ -123,9 +137,8 @@ def _add_gains(handle: int, states: NDArray[np.int64], actions: Any, gains: Floa
             own, action = outcome.of(agent), actions[row, agent]
             state = states[row, min(agent, states.shape[1] - 1)]
             for other in range(len(own.rewards)):
-                gains[state, agent, other] += own.reward_if_switched(action, other) - own.reward(
-                    action
-                )
+                gain = own.reward_if_switched(action, other) - own.reward(action)
+                gains[state, agent, other] += gain
 
 
 def regret(traces: Traces, game: Game, seats: slice = slice(None)) -> Floats:
@@ -163,7 +176,7 @@ def regret(traces: Traces, game: Game, seats: slice = slice(None)) -> Floats:
     return best / rounds
 
 
-def _whole(values: Any) -> NDArray[np.int64]:
+def _whole(values: ArrayLike) -> NDArray[np.int64]:
     return np.array(values, np.int64, order="C")
 
 
@@ -173,14 +186,14 @@ def agent_wins(traces: Traces, game: Game) -> NDArray[np.int64]:
     A win is a reward above 0. Under "share" or a function, whose 0 means nothing, it is a choice of
     the round's winner.
     """
-    wins: Any = 0
+    wins = np.zeros(1, np.int64)
     for trace in paid_rounds(traces, game):
         if game.payoff in ("sign", "linear", "majority"):
             won = trace.rewards > 0
         else:
             won = trace.actions == trace.winner.reshape(len(trace.winner), -1)
-        wins += np.count_nonzero(won, axis=0)
-    return np.asarray(wins, np.int64)
+        wins = wins + np.count_nonzero(won, axis=0)
+    return wins
 
 
 def gini(amounts: ArrayLike) -> float:

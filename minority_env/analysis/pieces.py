@@ -25,7 +25,8 @@ def traces(simulation: Simulation, rounds: int) -> Iterator[Trace]:
         raise TypeError(f"simulation must be a Simulation, not {type(simulation).__name__}")
     rounds = checks.whole("rounds", rounds)
     game = simulation.game
-    length = _rounds_in_a_piece(game.n * (1 + 16 * game.sides * game.local) + 32 * (game.sides - 2))
+    bytes_per_agent = 1 + 16 * game.sides if game.local else 1
+    length = _rounds_in_a_piece(game.n * bytes_per_agent + 32 * (game.sides - 2))
     return (simulation.record(min(length, rounds - start)) for start in range(0, rounds, length))
 
 

@@ -107,7 +107,7 @@ def _fixed_splits(scenario: Scenario) -> Integers:
 
 def _waves(game: Game, splits: Integers) -> dict[str, Integers]:
     starts = []
-    if game.graph is not None:
+    if game.kind.has_group_per_agent:
         # A split's mirror image would start the same waves, so the first seat starts with 0.
         starts = [split for split in splits if split[0] == 0][:_SPLITS_THAT_START_WAVES]
     tables = {}

@@ -22,7 +22,7 @@ def all_plans(game: Game, seats: range) -> Integers:
     """
     actions = range(game.actions)
     plans: Iterator[tuple[int, ...]]
-    if game.graph is None:
+    if not game.kind.has_group_per_agent:
         plans = combinations_with_replacement(actions, len(seats))
     else:
         plans = product(actions, repeat=len(seats))

@@ -23,6 +23,7 @@ from minority_env.benchmark.scenarios import Scenario, feature_tuple, why_hidden
 from minority_env.checks import CannotPlay
 from minority_env.game import cohorts
 from minority_env.game.cohorts import Cohort
+from minority_env.game.outcomes import AnyOutcome
 from minority_env.game.policy import Policy, Wrapper
 from minority_env.game.rules import Game
 
@@ -72,7 +73,7 @@ def _reads_outcomes(policy: Policy, cohort: Cohort, game: Game) -> bool:
 def _features_in_outcomes(game: Game) -> list[str]:
     """List the features from which all of an outcome follows, even what a switch would pay."""
     features = ["history", "attendance", "last_action", "last_reward"]
-    if len(game.capacities) > 1:  # A capacity that never moves is only a rule.
+    if game.capacity_moves:  # A capacity that never moves is only a rule.
         features.append("capacity")
     return features
 
@@ -125,7 +126,7 @@ class _ScreenedCohort:
     def act(self, state: NDArray[np.integer], rng: np.random.Generator) -> object:
         return self.inner.act(state, rng)
 
-    def learn(self, outcome: object, actions: object, rng: np.random.Generator) -> None:
+    def learn(self, outcome: AnyOutcome, actions: object, rng: np.random.Generator) -> None:
         cohorts.learn(self.inner, outcome, actions, rng)
 
     def after_pay(self, rewards: Floats, everyone: NDArray[np.integer]) -> None:

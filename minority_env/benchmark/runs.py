@@ -27,7 +27,7 @@ def score(*, scenario: Scenario, seed: int, policy: Policy) -> dict[str, float]:
     """Play one run, and return its measures. The policy and the scenario are left unchanged."""
     policy, scenario = own_copies(policy, scenario)
     simulation = scenario.simulation(within_protocol(policy, scenario), crowd_seed(scenario, seed))
-    simulation.match.clear_statistics()  # The burn-in does not count.
+    simulation.match.tally.clear()  # The burn-in does not count.
     trace = simulation.record(scenario.rounds)
 
     game = simulation.game

@@ -8,8 +8,9 @@ from typing import Any, Unpack
 import numpy as np
 
 from minority_env import checks
-from minority_env.engine.match import Seed
-from minority_env.engine.simulation import Simulation, settle
+from minority_env.engine.seeding import Seed
+from minority_env.engine.simulation import Simulation
+from minority_env.engine.stand_ins import settle
 from minority_env.game.policy import Policy, Population, as_policies
 from minority_env.game.registry import policy_class
 from minority_env.game.rules import Game, GameSettings

@@ -1,26 +1,32 @@
 """Runs a deterministic population to the cycle that it then repeats for ever.
 
-Such a game's complete state is the history and the vector k, where k[state] sums the points of the
-rounds played in that state. Attendance and history alone also repeat while scores are still moving.
+Such a game's *complete state* is the history, and for each state its *balance*: the sum of the
+points of the rounds played in it. Attendance and history alone also repeat while scores still move.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from minority_env import checks
-from minority_env._jit.native import borrow
+from minority_env._jit.native import NumbaType, borrow
 from minority_env._jit.specializing import kernel_for_layout
 from minority_env.engine import interrupts
-from minority_env.engine.board import NEXT_STATE, STATE, play_round
+from minority_env.engine.board import play_round
 from minority_env.engine.simulation import Simulation
 from minority_env.engine.trace import Trace
+from minority_env.game import columns
 from minority_env.game.policy import score_spread, why_no_attractor
 
 _MOST_PATIENCE = 100_000_000
-_MARKED_AGO, _MARKED_STATE, _UNBALANCED, _RETURNED = range(4)
+
+# These index the search's progress. The mark is the complete state whose return is awaited.
+_ROUNDS_SINCE_MARK = 0
+_MARKED_STATE = 1
+_UNBALANCED_STATES = 2
+_HAS_RETURNED = 3
 
 
 class Attractor(NamedTuple):
@@ -39,7 +45,7 @@ class Attractor(NamedTuple):
         return self.period is not None
 
     def as_dict(self) -> dict[str, float]:
-        """The measures by name, with NaN for None."""
+        """Return the measures by name, with NaN for None."""
         measures = {name: getattr(self, name) for name in ("variance", "period", "transient")}
         numbers = {name: math.nan if value is None else value for name, value in measures.items()}
         return numbers | {"found": self.found}
@@ -67,10 +73,11 @@ def find_attractor(
         log, period = _search(sim, max_rounds)
     if period is None:
         return Attractor(math.nan, None, None, None)
-    # Two equal complete states were also equal a round before, if both came by the same step.
+    # Two equal complete states were also equal a round before, if both came by the same step. So
+    # the cycle starts just after the last step that differs from the step a period later.
     steps = np.concatenate(log)
-    differing = (steps[period:] != steps[:-period]).tobytes()
-    transient = differing.rfind(True) + 1
+    differs = steps[period:] != steps[:-period]
+    transient = len(differs) - int(differs[::-1].argmax()) if differs.any() else 0
     sim.run((transient - len(steps)) % period)
     cycle = sim.record(period, actions=actions)
     return Attractor(float(cycle.attendance.var()) / sim.game.n, period, transient, cycle)
@@ -83,23 +90,32 @@ def _refuse_unless_deterministic(sim: Simulation) -> None:
             f"Simulation(DiverseBias(127, draws=1023), memory=1), not {sim!r}"
         )
     game = sim.game
-    for unfit, what, why in (
-        (game.history != "real", "random history or states from outside", "use history='real'"),
-        (game.local, "a state for each agent", "the search follows one that all share"),
-        (game.resources, "resources or abstaining", "ties for the winner are broken at random"),
-        (game.delay, "a delay", "the search does not follow actions that wait for their pay"),
-        (len(game.capacities) > 1, "a moving capacity", "the search does not follow a schedule"),
-        (game.payoff not in ("sign", "linear", "majority"), "this payoff", "use a built-in one"),
-    ):
-        if unfit:
-            raise ValueError(f"a game with {what} has no attractor to find: {why}")
+    if game.history != "real":
+        raise _no_attractor("random history or states from outside", "use history='real'")
+    if game.local:
+        raise _no_attractor("a state for each agent", "the search follows one that all share")
+    if game.kind.why_no_attractor is not None:
+        raise ValueError(game.kind.why_no_attractor)
+    if game.delay:
+        raise _no_attractor("a delay", "the search does not follow actions that wait for their pay")
+    if game.capacity_moves:
+        raise _no_attractor("a moving capacity", "the search does not follow a schedule")
+    if game.payoff not in ("sign", "linear", "majority"):
+        raise _no_attractor("this payoff", "use a built-in one")
     for policy in sim.policies:
         if policy.n and (reason := why_no_attractor(policy, game)) is not None:
             raise ValueError(f"a game with {type(policy).__name__} has no attractor: {reason}")
 
 
+def _no_attractor(what: str, why: str) -> ValueError:
+    return ValueError(f"a game with {what} has no attractor to find: {why}")
+
+
 def _patience(sim: Simulation) -> int:
-    """At memory 1, about twenty times the longest transient in 400,000 games with n >= 127."""
+    """Return the default of `max_rounds`.
+
+    At memory 1 it is about twenty times the longest transient in 400,000 games with n >= 127.
+    """
     game = sim.game
     spread = max(score_spread(policy) for policy in sim.policies if policy.n)
     rounds = (2000 + 400 * spread / math.sqrt(game.n)) * 4 ** (game.memory - 1)
@@ -107,54 +123,63 @@ def _patience(sim: Simulation) -> int:
 
 
 def _search(sim: Simulation, max_rounds: int) -> tuple[list[NDArray[np.integer]], int | None]:
-    """The steps played, in pieces, and the period if they end by closing a cycle."""
+    """Return the steps played, in pieces, and the period if they end by closing a cycle."""
     game, match = sim.game, sim.match
-    k, search = np.zeros(game.states, np.int64), np.array([0, sim.state, 0, False], np.int64)
+    board = match.wiring.handle
+    balances = np.zeros(game.states, np.int64)
+    progress = np.zeros(4, np.int64)
+    progress[_MARKED_STATE] = sim.state
     most_points = 1 if game.payoff == "sign" else 2 * game.n
-    narrowest = np.min_scalar_type(-(most_points + 1) * game.states)
+    step_type = np.min_scalar_type(-(most_points + 1) * game.states)
     log = []
-    for start, stop in interrupts.bursts(max_rounds, interrupts.first_burst(match)):
-        steps = np.empty(stop - start, np.int64)
+    played = 0
+    for length in interrupts.bursts(max_rounds, interrupts.first_burst(match)):
+        steps = np.empty(length, np.int64)
         with interrupts.whole_rounds(match):
-            played = _play_until_return(match.layout)(match.address, start, k, search, steps)
-        log.append(steps[:played].astype(narrowest))
-        if search[_RETURNED]:
-            return log, int(search[_MARKED_AGO])
+            play = _play_until_return(board.layout)
+            length = play(board.address, played, balances, progress, steps)
+        played += length
+        log.append(steps[:length].astype(step_type))
+        if progress[_HAS_RETURNED]:
+            return log, int(progress[_ROUNDS_SINCE_MARK])
     return log, None
 
 
-TYPE: Any = None  # the board's
+TYPE: NumbaType = None  # `kernel_for_layout` sets this to the type of the board.
 
 
 @kernel_for_layout("i8(i8, i8, i8[::1], i8[::1], i8[::1])")
 def _play_until_return(
     address: int,
-    start: int,
-    k: NDArray[np.int64],
-    search: NDArray[np.int64],
+    played_before: int,
+    balances: NDArray[np.int64],
+    progress: NDArray[np.int64],
     steps: NDArray[np.int64],
 ) -> int:
-    """Brent's cycle search: mark the game's complete state ever more rarely, and wait for it.
+    """Search by Brent's method: mark the complete state ever more rarely, and wait for its return.
 
-    `k` counts from the mark. Each round's state and points go into `steps` as one number. Returns
-    the number of rounds played.
+    `balances` count from the mark. Each round's state and points go into `steps` as one number.
+    Return the number of rounds played.
     """
-    board, states = borrow(address, TYPE), len(k)
-    for row in range(len(steps)):
+    board = borrow(address, TYPE)
+    states = len(balances)
+    for step in range(len(steps)):
         play_round(board)
-        outcome = board.referee.outcome(board.now).in_states(
-            board.now[STATE], board.now[NEXT_STATE]
-        )
-        steps[row] = outcome.points * states + outcome.state
-        search[_UNBALANCED] -= k[outcome.state] != 0
-        k[outcome.state] += outcome.points
-        search[_UNBALANCED] += k[outcome.state] != 0
-        search[_MARKED_AGO] += 1
-        if search[_UNBALANCED] == 0 and outcome.next_state == search[_MARKED_STATE]:
-            search[_RETURNED] = True
-            return row + 1
-        if search[_MARKED_AGO] >= 2 * states + (start + row) // 9:
-            search[_MARKED_AGO] = search[_UNBALANCED] = 0
-            search[_MARKED_STATE] = outcome.next_state
-            k.fill(0)
+        state, next_state = board.now[columns.STATE], board.now[columns.NEXT_STATE]
+        points = board.referee.outcome(board.now).points
+        steps[step] = points * states + state
+        if balances[state] == 0:
+            progress[_UNBALANCED_STATES] += 1
+        balances[state] += points
+        if balances[state] == 0:
+            progress[_UNBALANCED_STATES] -= 1
+        progress[_ROUNDS_SINCE_MARK] += 1
+        if progress[_UNBALANCED_STATES] == 0 and next_state == progress[_MARKED_STATE]:
+            progress[_HAS_RETURNED] = True
+            return step + 1
+        if progress[_ROUNDS_SINCE_MARK] >= 2 * states + (played_before + step) // 9:
+            progress[_ROUNDS_SINCE_MARK] = 0
+            progress[_UNBALANCED_STATES] = 0
+            progress[_MARKED_STATE] = next_state
+            balances.fill(0)
     return len(steps)

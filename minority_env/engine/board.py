@@ -1,10 +1,6 @@
-"""A match as compiled code sees it, and the round that every game plays.
+"""A match as compiled code sees it, and the round that every game plays."""
 
-All that is known of a round stands in one row of int64: the facts named below, then each cohort's
-attendance, then each cohort's actions. So a delay is only a ring of such rows.
-"""
-
-from typing import Any, NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,91 +8,102 @@ from numpy.typing import NDArray
 from minority_env import lanes
 from minority_env._jit.compilation import compiled
 from minority_env._jit.native import call
+from minority_env._support.arrays import Floats, Integers
+from minority_env.engine.histories import History
+from minority_env.game import columns
 from minority_env.game.cohorts import Ring
+from minority_env.game.columns import Row
+from minority_env.game.kinds.roles import Referee
+from minority_env.game.outcomes import AnyOutcome
 
-STATE, NEXT_STATE, WINNER, ATTENDANCE, CAPACITY, NEXT_CAPACITY = range(6)
-"""The first columns of a round's row."""
+END_OF_CALLS = 0
 
-PLAYED, DECIDED, UNPAID, NEWEST, COUNTS = range(6, 11)
-"""The rounds that are over, and those that cohorts have begun to learn from. How many of the first
-cohorts did not play this row, and so are not paid for it. The place in the ring of rows."""
 
-SIZE, START, PACKED, PAYOFF, COHORT_COLUMNS = range(5)
-"""Columns of a referee's table of cohorts, and their number. Controlled seats are the first."""
+class Players(Protocol):
+    """All the cohorts that play by themselves, which is all but the controlled seats."""
 
-NOW, PAID, WAITING = range(3)
-"""A match's rows. Without a delay there is only the first."""
+    def act(self, state: int) -> object:
+        """Have each cohort hand in its actions."""
 
-Row = NDArray[np.int64]
+    def learn(self, first_paid_cohort: int) -> None:
+        """Show each cohort the round just played, and let those that are paid learn."""
 
 
 @compiled
-class Calls(NamedTuple):
-    """The cohorts, by the addresses of their functions, each followed by its handle, up to a 0."""
+class PlayersByAddress(NamedTuple):
+    """The `Players` as two lists of callbacks, so that one loop serves every population.
 
-    acting: Row
-    learning: Row
+    A list holds each callback's function and then its handle, and ends with `END_OF_CALLS`.
+    """
+
+    acting: NDArray[np.int64]
+    learning: NDArray[np.int64]
 
     def act(self, state: int) -> None:
         _call_each(self.acting, state)
 
-    def learn(self, unpaid: int) -> None:
-        _call_each(self.learning, unpaid)
+    def learn(self, first_paid_cohort: int) -> None:
+        _call_each(self.learning, first_paid_cohort)
+
+
+@compiled
+def _call_each(calls: NDArray[np.int64], number: int) -> None:
+    at = np.uint64(0)
+    while calls[at] != END_OF_CALLS:
+        call(calls[at], calls[at + np.uint64(1)], number)
+        at += np.uint64(2)
 
 
 class Board(NamedTuple):
+    """All that `play_round` works on. `game/columns.py` tells what a row holds."""
+
     rng: np.random.Generator
+    """The game's own random stream, for ties and random states."""
     now: Row
-    """The round being played, and then the last one."""
+    """The round being played, and after that the round just played."""
     paid: Row
-    """The round whose actions that one pays. It is `now` itself without a delay."""
+    """The round whose actions `now` pays. Without a delay it is the same memory as `now`."""
     waiting: Ring
-    cohorts: Any
-    """`Calls`, or `seating.Together`."""
-    history: Any
-    """What moves the states on. See `histories`."""
-    referee: Any
-    """What counts the actions, names the winner, pays, and keeps the sums for the statistics."""
-
-
-@compiled
-def scheduled(values: NDArray[np.int64], round: int) -> Any:
-    return values[0] if len(values) == 1 else values[round % len(values)]
-
-
-@compiled
-def _call_each(calls: Row, number: int) -> None:
-    at = np.uint64(0)
-    while calls[at]:
-        call(calls[at], calls[at + np.uint64(1)], number)
-        at += np.uint64(2)
+    """The rounds whose actions are not yet paid: a row for each round of the delay."""
+    players: Players
+    history: History
+    referee: Referee
 
 
 @compiled
 def play_round(board: Board) -> None:
     """Play one round, and leave it in `board.now`."""
-    now, paid, referee, waiting = board.now, board.paid, board.referee, board.waiting
-    state = now[STATE] = now[NEXT_STATE]
-    board.cohorts.act(state)
+    now, paid, referee = board.now, board.paid, board.referee
+    state = now[columns.NEXT_STATE]
+    now[columns.STATE] = state
+    board.players.act(state)
     referee.decide(now, board.rng)
     board.history.move(now, referee, board.rng)
-    now[DECIDED] += 1
-    if len(waiting.rows):
-        waiting.advance()
-        oldest = waiting.rows[waiting.ago(0)]
-        for column in range(len(now)):
-            lanes.short_loop()
-            paid[column], oldest[column] = oldest[column], now[column]
-    board.cohorts.learn(paid[UNPAID])
-    now[PLAYED] += 1
+    now[columns.ROUNDS_DECIDED] += 1
+    has_delay = len(board.waiting.rows) > 0
+    if has_delay:
+        _queue_for_pay(board.waiting, now, paid)
+    board.players.learn(paid[columns.FIRST_PAID_COHORT])
+    now[columns.ROUNDS_FINISHED] += 1
     referee.add_to_sums(now, paid)
 
 
 @compiled
-def play_controlled(board: Board, actions: NDArray[np.int64], rewards: NDArray[np.float64]) -> Any:
-    """Play a round with these legal `actions` in the controlled seats, and write their pay.
+def _queue_for_pay(waiting: Ring, now: Row, paid: Row) -> None:
+    """Move the round that has waited longest into `paid`, and let a copy of `now` wait instead."""
+    waiting.advance()
+    oldest = waiting.rows[waiting.ago(0)]
+    for column in range(len(now)):
+        lanes.short_loop()
+        paid[column] = oldest[column]
+        oldest[column] = now[column]
 
-    Returns the outcome, in the state of the round to come.
+
+@compiled
+def play_controlled(board: Board, actions: Integers, rewards: Floats) -> AnyOutcome:
+    """Play a round with these legal `actions` in the controlled seats, and write their `rewards`.
+
+    Return the outcome. Both of its states are the state of the round to come.
     """
     board.referee.take_controlled(board.now, actions)
     play_round(board)

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
@@ -11,7 +11,11 @@ from minority_env._jit.signals import ctrl_c_deferred as ctrl_c_deferred
 from minority_env.engine.match import Match
 
 _BURST_SECONDS = 0.05
-_FIRST_BURST = 500_000  # agent-rounds: a moment even for a slow compiled learner
+_MOST_GROWTH = 16
+
+_FIRST_BURST = 500_000
+"""The agents times rounds of a first burst. They take a moment even for a slow compiled learner."""
+
 _stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
 
 
@@ -28,26 +32,46 @@ def stop_when(event: threading.Event) -> Iterator[None]:
         _stop.reset(token)
 
 
-def bursts(rounds: int, first: int) -> Iterator[tuple[int, int]]:
-    """Cut `rounds` into (start, stop) ranges that each take a moment, the first `first` long.
+def bursts(rounds: int, first: int) -> Iterator[int]:
+    """Cut `rounds` into bursts that each take a moment, and yield each one's length.
 
-    Python sees Ctrl-C only when compiled code returns.
+    Python sees Ctrl-C only when compiled code returns. The first burst is `first` rounds long, and
+    each later one is sized by how long the caller took over the one before.
     """
-    start, length = 0, first
-    while start < rounds:
-        if (event := _stop.get()) is not None and event.is_set():
+    length = first
+    while rounds > 0:
+        stop = _stop.get()
+        if stop is not None and stop.is_set():
             raise CancelledError
-        began, stop = time.perf_counter(), min(start + length, rounds)
-        yield start, stop
-        growth = _BURST_SECONDS / max(time.perf_counter() - began, _BURST_SECONDS / 16)
-        start, length = stop, max(1, int(length * growth))
+        length = min(length, rounds)
+        began = time.perf_counter()
+        yield length
+        seconds = max(time.perf_counter() - began, _BURST_SECONDS / _MOST_GROWTH)
+        rounds -= length
+        length = max(1, int(length * _BURST_SECONDS / seconds))
 
 
 def first_burst(match: Match) -> int:
-    """How many rounds of `match` surely take only a moment."""
-    return 1 if match.calls_python else 1 + _FIRST_BURST // (match.game.n + 64)
+    """Return how many rounds of `match` surely take only a moment."""
+    if match.wiring.calls_python:
+        return 1
+    return 1 + _FIRST_BURST // (match.lineup.game.n + 64)
 
 
 def whole_rounds(match: Match) -> AbstractContextManager[None]:
     """Guard a burst. A Python cohort would see Ctrl-C when only some cohorts had learned."""
-    return ctrl_c_deferred() if match.calls_python else nullcontext()
+    return ctrl_c_deferred() if match.wiring.calls_python else nullcontext()
+
+
+def play(
+    match: Match,
+    rounds: int,
+    burst: Callable[[int], None],
+    report: Callable[[int], object] | None = None,
+) -> None:
+    """Play `rounds` rounds by calling `burst`, and then `report`, with each burst's length."""
+    for length in bursts(rounds, first_burst(match)):
+        with whole_rounds(match):
+            burst(length)
+        if report is not None:
+            report(length)

@@ -2,17 +2,21 @@
 
 import copy
 import sys
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, Unpack
 
 import numpy as np
 from tqdm import tqdm
 
 from minority_env import checks
 from minority_env.engine import interrupts
-from minority_env.engine.match import Match, Seed
-from minority_env.engine.trace import Trace, recorder
+from minority_env.engine.lineup import Lineup
+from minority_env.engine.match import Match
+from minority_env.engine.recorder import Recorder
+from minority_env.engine.seeding import Seed
+from minority_env.engine.trace import Trace
+from minority_env.game.outcomes import State
 from minority_env.game.policy import Policy, Population, as_policies
 from minority_env.game.rules import Game, GameSettings
 from minority_env.game.statistics import Statistics
@@ -21,6 +25,9 @@ if TYPE_CHECKING:
     import xarray
 
 MAX_ROUNDS = 10**18
+
+_Report: TypeAlias = Callable[[int], object] | None
+"""What is told of each burst of rounds, to move a progress bar."""
 
 
 class Simulation:
@@ -41,7 +48,7 @@ class Simulation:
     ) -> None:
         policies = as_policies(population)
         game = Game(sum(policy.n for policy in policies), **settings)
-        self.match = Match(game, policies, seed)
+        self.match = Match(Lineup(game, policies), seed)
 
     def __repr__(self) -> str:
         return f"<Simulation of {list(self.policies)} in {self.game}, {self.rounds} rounds played>"
@@ -59,11 +66,11 @@ class Simulation:
 
     @property
     def game(self) -> Game:
-        return self.match.game
+        return self.match.lineup.game
 
     @property
     def policies(self) -> tuple[Policy, ...]:
-        return self.match.policies
+        return self.match.lineup.policies
 
     @property
     def cohorts(self) -> tuple[Any, ...]:
@@ -73,40 +80,40 @@ class Simulation:
     @property
     def seats(self) -> tuple[slice, ...]:
         """Each cohort's columns in `Trace.actions`."""
-        ends = np.cumsum([0, *(policy.n for policy in self.policies)]).tolist()
-        return tuple(map(slice, ends, ends[1:]))
+        return tuple(self.match.lineup.seats)
 
     @property
     def seed(self) -> Seed:
         """A seed that repeats this simulation."""
-        seed = self.match.seed
-        return seed.entropy if isinstance(seed.entropy, int) and not seed.spawn_key else seed
+        seed = self.match.streams.seed
+        if isinstance(seed.entropy, int) and not seed.spawn_key:
+            return seed.entropy
+        return seed
 
     @property
-    def state(self) -> Any:
+    def state(self) -> State:
         """The state in which the next round will be played, or in a local game each agent's."""
         return self.match.state
 
     @property
     def rounds(self) -> int:
         """The number of rounds played so far."""
-        return self.match.rounds
+        return self.match.rounds.finished
 
     def population(self) -> list[Policy]:
-        """Policies that spawn copies of these agents as they are now, to play on in another game.
+        """Return policies that spawn copies of these agents, to play on in another game.
 
         Actions that still wait for a delayed reward stay behind.
         """
-        match = self.match
-        with match.exclusively():
-            agents = zip(match.policies, match.cohorts, match.own_games, strict=True)
+        with self.match.exclusively():
+            agents = zip(self.policies, self.cohorts, self.match.lineup.policy_games, strict=True)
             return [policy.carried_on(cohort, game) for policy, cohort, game in agents]
 
     def run(self, rounds: int, *, progress: bool = False) -> Statistics:
         """Play `rounds` rounds in constant memory, and return the statistics of just those."""
         rounds = checks.whole("rounds", rounds, 0, MAX_ROUNDS)
-        with self.match.exclusively(), _progress_bar(rounds, progress) as bar:
-            return self._measure(rounds, bar)
+        with self.match.exclusively(), _progress_bar(rounds, progress) as report:
+            return self._measure(rounds, report)
 
     def track(self, rounds: int, every: int, *, progress: bool = False) -> "xarray.Dataset":
         """Play `rounds` rounds, and return the statistics of each `every` of them.
@@ -118,55 +125,49 @@ class Simulation:
 
         rounds = checks.whole("rounds", rounds, 0, MAX_ROUNDS)
         every = checks.whole("every", every, 1)
-        with self.match.exclusively():  # reading the statistics empties their log
-            windows, model = -(-rounds // every), self.match.statistics()
-        blank = {name: np.asarray(value) for name, value in model.as_dict().items()}
+        windows = (rounds + every - 1) // every
+        with self.match.exclusively():  # Reading the statistics empties their log.
+            example = self.match.statistics()
+        blank = {name: np.asarray(value) for name, value in example.as_dict().items()}
         with checks.allocating(
             windows * sum(8 + value.nbytes for value in blank.values()),
             f"the statistics of {windows:,} windows",
             "make `every` larger",
         ):
             series = {name: np.empty((windows, *x.shape), x.dtype) for name, x in blank.items()}
-        with self.match.exclusively(), _progress_bar(rounds, progress) as bar:
+        with self.match.exclusively(), _progress_bar(rounds, progress) as report:
             before = self.rounds
             for window in range(windows):
-                stats = self._measure(min(every, rounds - window * every), bar)
+                stats = self._measure(min(every, rounds - window * every), report)
                 for name, value in stats.as_dict().items():
                     series[name][window] = value
         return xarray.Dataset(
-            {name: (("round", *model.DIMENSIONS[name]), values) for name, values in series.items()},
+            {name: (("round", *example.DIMENSIONS[name]), series[name]) for name in series},
             {"round": before + series["rounds"].cumsum()},
         )
 
     def record(self, rounds: int, *, actions: bool = True, progress: bool = False) -> Trace:
         """Play `rounds` rounds and return each. `actions=False` leaves out the large part."""
-        rounds, match = checks.whole("rounds", rounds, 0, MAX_ROUNDS), self.match
-        trace, play = recorder(match, rounds, actions)
-        with match.exclusively(), _progress_bar(rounds, progress) as bar:
-            _play(self.match, rounds, play, bar)
-        return trace
+        rounds = checks.whole("rounds", rounds, 0, MAX_ROUNDS)
+        recorder = Recorder(self.match, rounds, actions)
+        with self.match.exclusively(), _progress_bar(rounds, progress) as report:
+            interrupts.play(self.match, rounds, recorder.play, report)
+        return recorder.trace()
 
-    def _measure(self, rounds: int, bar: Any) -> Statistics:
-        self.match.clear_statistics()
-        _play(self.match, rounds, lambda start, stop: self.match.run(stop - start), bar)
+    def _measure(self, rounds: int, report: _Report) -> Statistics:
+        self.match.tally.clear()
+        interrupts.play(self.match, rounds, self.match.play, report)
         return self.match.statistics()
 
 
-def settle(match: Match, stand_in: Policy, rounds: int) -> None:
-    """Play `rounds` rounds of a match with `stand_in` in its controlled seats."""
-    with match.exclusively(), match.standing_in(stand_in):
-        _play(match, rounds, lambda start, stop: match.run(stop - start), None)
-
-
-def _play(match: Match, rounds: int, burst: Callable[[int, int], None], bar: Any) -> None:
-    for start, stop in interrupts.bursts(rounds, interrupts.first_burst(match)):
-        with interrupts.whole_rounds(match):
-            burst(start, stop)
-        if bar is not None:
-            bar.update(stop - start)
-
-
-def _progress_bar(rounds: int, wanted: bool) -> AbstractContextManager[Any]:
-    if not wanted or sys.stderr is None:  # as under pythonw
+def _progress_bar(rounds: int, wanted: bool) -> AbstractContextManager[_Report]:
+    """Return a context that gives the function which moves the bar, or None if there is no bar."""
+    if not wanted or sys.stderr is None:  # There is no standard error under pythonw.
         return nullcontext()
-    return tqdm(total=rounds, unit=" rounds", unit_scale=True)
+    return _shown_bar(rounds)
+
+
+@contextmanager
+def _shown_bar(rounds: int) -> Iterator[_Report]:
+    with tqdm(total=rounds, unit=" rounds", unit_scale=True) as bar:
+        yield bar.update

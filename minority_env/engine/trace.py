@@ -1,19 +1,11 @@
-"""Recorded rounds, and the loop that records them."""
+"""Recorded rounds."""
 
-import math
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from minority_env import checks, lanes
-from minority_env._jit.native import borrow, unowned
-from minority_env._jit.specializing import kernel_for_layout
-from minority_env.engine.board import CAPACITY, COUNTS, SIZE, play_round
-from minority_env.engine.match import Match
-
-_WHOLE, _REAL = np.dtype(np.int64), np.dtype(np.float64)
+from minority_env._support.arrays import Integers
 
 
 class Trace(NamedTuple):
@@ -24,7 +16,7 @@ class Trace(NamedTuple):
     agents is empty if the actions were not recorded.
     """
 
-    actions: NDArray[Any]
+    actions: Integers
     """(rounds, n), in seat order."""
     state: NDArray[np.int64]
     """(rounds,): the state in which each round was played."""
@@ -40,9 +32,9 @@ class Trace(NamedTuple):
     capacity: NDArray[np.int64]
     """(rounds,), or (rounds, 0) with resources or on a graph."""
     paid: NDArray[np.float64]
-    """`rewards`, where the other fields do not tell them, and otherwise (rounds, 0)."""
+    """(rounds, n): `rewards` under a delay or a cohort's own payoff, and otherwise (rounds, 0)."""
     sees_more: NDArray[np.bool_]
-    """(rounds, n): whether a wrapper gave the agent a state that `state` does not tell."""
+    """(rounds, n): whether a wrapper gave the agent a state that `state` does not determine."""
 
     @property
     def two_sided(self) -> bool:
@@ -60,99 +52,8 @@ class Trace(NamedTuple):
         """(rounds, n): what each agent was paid in each round, under a delay for an earlier one."""
         if self.paid.shape[1] == self.actions.shape[1]:
             return self.paid
-        if self.two_sided:
-            one, zero = (np.atleast_2d(each.T).T for each in (self.payoff, self.payoff_zero))
-            return np.where(self.actions, one, zero)
-        return np.take_along_axis(self.by_action, self.actions[:, None], axis=1)[:, 0]
-
-
-TYPE: Any = None  # the board's
-
-
-@kernel_for_layout(
-    "void(i8, i8, i8, {}[:, ::1], i8[:, ::1], i8[:, ::1], i8[:, :, ::1], i8[:, :, ::1], "
-    "f8[:, :, ::1], i8[::1], f8[:, ::1])"
-)
-def _record(
-    address: int,
-    start: int,
-    stop: int,
-    actions: Any,
-    state: Any,
-    winner: Any,
-    attendance: Any,
-    cohort_attendance: Any,
-    payoff: Any,
-    capacity: Any,
-    paid: Any,
-) -> None:
-    board = borrow(address, TYPE)
-    winner, attendance, payoff, paid = (
-        unowned(winner),
-        unowned(attendance),
-        unowned(payoff),
-        unowned(paid),
-    )
-    now, referee, cohorts = board.now, board.referee, board.referee.cohorts
-    for row in range(start, stop):
-        coming = board.history.coming(now)
-        for agent in range(state.shape[1]):
-            state[row, agent] = lanes.at(coming, agent)
-        play_round(board)
-        referee.record(now, winner[row], attendance[row], payoff[row])
-        capacity[row] = now[CAPACITY]
-        for cohort in range(len(cohorts)):
-            for column in range(cohort_attendance.shape[2]):
-                lanes.short_loop()
-                count = now[COUNTS + cohort * cohort_attendance.shape[2] + column]
-                cohort_attendance[row, cohort, column] = count
-        if actions.shape[1]:
-            everyone = referee.everyone(now)
-            for agent in range(actions.shape[1]):
-                actions[row, agent] = everyone[agent]
-        first = 0
-        for cohort in range(len(cohorts) if paid.shape[1] else 0):
-            size = cohorts[cohort, SIZE]
-            referee.write_pay(now, board.paid, cohort, paid[row, first : first + size])
-            first += size
-
-
-def recorder(match: Match, rounds: int, actions: bool) -> tuple[Trace, Callable[[int, int], None]]:
-    """An empty trace, and a function that plays its rows from a start to a stop."""
-    game, setup, seats = match.game, match.setup, match.game.n if actions else 0
-    two_sided, groups = game.resources is None, 1 if game.graph is None else seats
-    paid_otherwise = game.delay or any(own.payoff != game.payoff for own in match.own_games)
-    columns: list[tuple[np.dtype[Any], tuple[int, ...]]] = [
-        (setup.action_type, (seats,)),
-        (_WHOLE, (seats if game.local else 1,)),
-        (_WHOLE, (groups,)),
-        (_WHOLE, (1 if two_sided else game.sides, groups)),
-        (_WHOLE, (len(match.sizes), setup.counts)),
-        (_REAL, (game.sides, groups)),
-        (_WHOLE, ()),
-        (_REAL, (seats if paid_otherwise else 0,)),
-    ]
-    with checks.allocating(
-        rounds * sum(kind.itemsize * math.prod(shape) for kind, shape in columns),
-        f"a trace of {rounds:,} rounds",
-        "record fewer at a time, pass actions=False, or use run() for statistics",
-    ):
-        arrays = [np.empty((rounds, *shape), kind) for kind, shape in columns]
-    played, state, winner, attendance, counts, payoff, capacity, paid = arrays
-    if game.graph is None:
-        winner, attendance, payoff = winner[..., 0], attendance[..., 0], payoff[..., 0]
-    nothing = np.empty((rounds, 0))
-    trace = Trace(
-        actions=played,
-        state=state if game.local else state[:, 0],
-        winner=winner,
-        attendance=attendance[:, 0] if two_sided else attendance,
-        cohort_attendance=counts[..., -1] if two_sided else counts[..., : game.sides],
-        payoff=payoff[:, 1] if two_sided else payoff,
-        payoff_zero=payoff[:, 0] if two_sided else nothing,
-        capacity=nothing.astype(np.int64) if game.capacity is None else capacity,
-        paid=paid,
-        sees_more=np.broadcast_to(np.repeat(match.sees_more, match.sizes)[:seats], played.shape),
-    )
-    play = _record(match.layout, setup.action_type.name)
-    return trace, lambda start, stop: play(match.address, start, stop, *arrays)
+        if not self.two_sided:
+            return np.take_along_axis(self.by_action, self.actions[:, None], axis=1)[:, 0]
+        if self.payoff.ndim == 1:
+            return np.where(self.actions, self.payoff[:, None], self.payoff_zero[:, None])
+        return np.where(self.actions, self.payoff, self.payoff_zero)

@@ -1,6 +1,7 @@
 """Reads actions in the forms that RL libraries send, and refuses all that the game lacks."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from gymnasium.spaces import Discrete, Space
 from numpy.typing import ArrayLike, NDArray
 
 _NUMERIC = "biuf"
-_MAPPINGS = dict, Mapping  # the first is far quicker to recognise
+_MAPPINGS = dict, Mapping  # A dict is far quicker to recognise than a Mapping.
 
 
 def unknown_agent(agent: object, agents: list[str]) -> ValueError:
@@ -28,9 +29,11 @@ class Choices:
     def space(self) -> Space[Any]:
         return Discrete(self.count)
 
-    def one(self, who: str, action: Any) -> int:
-        """`action` as an int."""
-        if not isinstance(action, int | np.integer):
+    def one(self, who: str, action: ArrayLike) -> int:
+        """Return one action as an int, or refuse it. `who` names the agent in an error."""
+        if isinstance(action, int | np.integer):
+            number = action
+        else:
             array = self._as_array(action)
             if array.dtype.kind not in _NUMERIC:
                 raise TypeError(f"the action of {who} must be a number, {self}, not {action!r}")
@@ -38,13 +41,13 @@ class Choices:
                 raise ValueError(
                     f"the action of {who} must be one number, {self}, not of shape {array.shape}"
                 )
-            action = array.item()
-        if not 0 <= action < self.count or action != int(action):
-            raise ValueError(f"the action of {who} must be {self}, not {action}")
-        return int(action)
+            number = array.item()
+        if not 0 <= number < self.count or number != int(number):
+            raise ValueError(f"the action of {who} must be {self}, not {number}")
+        return int(number)
 
     def from_dict(self, actions: Mapping[str, Any], agents: list[str]) -> NDArray[np.int64]:
-        """The actions of `agents`, in their order."""
+        """Return the actions of `agents`, in their order."""
         if not isinstance(actions, _MAPPINGS):
             raise TypeError(
                 f"actions must be a dict with each agent's, not a {type(actions).__name__}"
@@ -62,15 +65,16 @@ class Choices:
             known = set(agents)
             stranger = next(agent for agent in actions if agent not in known)
             raise unknown_agent(stranger, agents)
-        try:  # `bytes` reads integers of any type, and quickly
-            if not (packed := bytes(chosen)).strip(self._legal_bytes):
+        # `bytes` reads small integers of any type several times more quickly than `one` does. If
+        # stripping the legal bytes leaves nothing, then all are legal.
+        with suppress(TypeError, ValueError):
+            packed = bytes(chosen)
+            if not packed.strip(self._legal_bytes):
                 return np.frombuffer(packed, np.uint8).astype(np.int64)
-        except (TypeError, ValueError):
-            pass
         return np.array(list(map(self.one, agents, chosen)), np.int64)
 
     def from_array(self, actions: ArrayLike, size: int) -> NDArray[np.int64]:
-        """`size` actions as contiguous integers. Compiled code checks their range more quickly."""
+        """Return `size` actions as contiguous integers. The compiled step checks their range."""
         array = self._as_array(actions)
         if array.shape != (size,):
             raise ValueError(
@@ -86,10 +90,11 @@ class Choices:
         if actions.dtype.kind not in _NUMERIC:
             raise TypeError(f"each action must be a number, {self}, not {actions.dtype} values")
         wrong = (actions < 0) | (actions >= self.count) | (actions != actions.round())
-        for index in np.flatnonzero(wrong)[:1]:
+        if wrong.any():
+            index = wrong.argmax()
             self.one(f"sub-environment {index}", actions[index])
 
-    def _as_array(self, actions: Any) -> NDArray[Any]:
+    def _as_array(self, actions: ArrayLike) -> NDArray[Any]:
         try:
             return np.asarray(actions)
         except ValueError:

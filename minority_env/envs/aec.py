@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from pettingzoo import AECEnv
 
-from minority_env.engine.match import Seed
+from minority_env.engine.seeding import Seed
 from minority_env.envs.named import NamedSeats
 from minority_env.envs.observations import Observations
 

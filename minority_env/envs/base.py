@@ -11,7 +11,7 @@ from gymnasium.spaces import Box, Space
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from minority_env.envs import rendering
+from minority_env.envs import global_state, rendering
 from minority_env.envs.batch import MatchBatch, Seeds
 from minority_env.envs.observations import Observations
 from minority_env.envs.settings import EnvSettings, resolve
@@ -24,7 +24,7 @@ METADATA: dict[str, Any] = {"render_modes": list(rendering.MODES), "render_fps":
 
 
 def _writable(setting: str) -> Any:
-    """A setting of the games that users may change, with its check."""
+    """Return the property of a setting that users may change, with its check."""
     return property(
         lambda env: getattr(env._batch, setting),
         lambda env, value: getattr(env._batch, f"set_{setting}")(value),
@@ -32,7 +32,10 @@ def _writable(setting: str) -> Any:
 
 
 def _fixed(setting: str, path: str = "") -> Any:
-    """A setting that the batch holds, at `path` if given. Assigning to it would change no game."""
+    """Return the property of a setting that refuses assignment, which would change no game.
+
+    The batch holds the setting under its own name, or else at `path`.
+    """
 
     def refuse(env: object, value: object) -> NoReturn:
         raise AttributeError(f"{setting} is fixed when an env is made: make a new one with it")
@@ -41,12 +44,12 @@ def _fixed(setting: str, path: str = "") -> Any:
 
 
 def _not_a_setting(method: Method) -> Method:
-    """For the method `state`, which an assignment to the game's setting of that name would hide."""
+    """Keep the method `state` from being hidden by an assignment to the setting of that name."""
     return cast(Method, property(method.__get__, _fixed(method.__name__).fset, doc=method.__doc__))
 
 
 def refuse_generator(env: object, generator: object) -> NoReturn:
-    """The setter of `np_random`."""
+    """Refuse an assignment to `np_random`."""
     raise AttributeError("the games do not draw from np_random: seed them with reset(seed=)")
 
 
@@ -91,7 +94,7 @@ class BaseEnv:
             self._screen.add(self._batch)
         return results
 
-    def _frames(self) -> list[Any] | None:
+    def _frames(self) -> list[rendering.Frame] | None:
         if self._screen.mode is None:
             warnings.warn("nothing to render: make the env with a render_mode", stacklevel=3)
             return None
@@ -105,17 +108,19 @@ class BaseEnv:
     @property
     def seats(self) -> int:
         """The number of controlled seats in a game."""
-        return self._batch.seats
+        return self._batch.seat_count
 
     @property
     def edge_index(self) -> Any:
-        """(2, arrows), int64: neighbours above, and below the agents that they are neighbours of.
+        """(2, arrows): the arrows of `graph`, or else of `watch`. Any other game has None.
 
-        They are those of `graph`, or else of `watch`, among the n seats of one game, of which the
-        controlled ones come first. Any other game has None.
+        Row 0 holds a neighbour, and row 1 the agent whose neighbour it is. Agents are the n seats
+        of one game, of which the controlled ones come first.
         """
         graph = self.game.graph or self.game.watch
-        return graph and graph.edges.T[::-1].copy()
+        if graph is None:
+            return None
+        return graph.edges.T[::-1].copy()
 
 
 for _rule in "n", *GameSettings.__annotations__:
@@ -131,12 +136,12 @@ class OneGameEnv(BaseEnv):
         return self._batch.started()[0].cohorts
 
     def statistics(self) -> Statistics:
-        """Measures of the episode so far. The controlled seats are the first cohort."""
+        """Return the measures of the episode so far. The controlled seats are the first cohort."""
         return self._batch.statistics()[0]
 
     @_not_a_setting
     def state(self) -> Observations:
-        """The history, the last action of all n seats, and the coming capacity if that moves.
+        """Return the history, each seat's last action, and the coming capacity if that moves.
 
         They are coded as in observations.
         """
@@ -145,10 +150,10 @@ class OneGameEnv(BaseEnv):
 
     @cached_property
     def state_space(self) -> "Box[np.float32]":
-        return self._batch.state_space()
+        return global_state.state_space(self.game)
 
     def render(self, mode: str | None = None) -> Any:
-        """The latest rounds in the env's `render_mode`. RLlib passes a `mode`, which is unused."""
+        """Show the latest rounds in the `render_mode`. RLlib passes a `mode`, which is unused."""
         frames = self._frames()
         return None if frames is None else frames[0]
 
@@ -170,18 +175,18 @@ class ManyGamesEnv(BaseEnv):
         return [match.cohorts for match in self._batch.started()]
 
     def statistics(self) -> list[Statistics]:
-        """Each game's measures over the episode so far. Controlled seats are the first cohort."""
+        """Return each game's measures of the episode so far. Controlled seats are cohort 0."""
         return self._batch.statistics()
 
     @_not_a_setting
     def state(self) -> Observations:
-        """(games, width): for each game, the `state()` of `parallel_env`."""
+        """Return (games, width): for each game, the `state()` of `parallel_env`."""
         return self._batch.states()
 
     @cached_property
     def single_state_space(self) -> "Box[np.float32]":
         """The space of one game's state."""
-        return self._batch.state_space()
+        return global_state.state_space(self.game)
 
     @cached_property
     def state_space(self) -> Space[Any]:

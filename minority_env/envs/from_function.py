@@ -11,15 +11,10 @@ from numpy.typing import NDArray
 from minority_env import checks
 from minority_env.envs.answers import Tails, are_alike, as_tails
 from minority_env.envs.calling import call
-from minority_env.envs.observations import (
-    NO_ACTION,
-    Observations,
-    Observe,
-    Observer,
-    as_features,
-    exceeds_state,
-)
-from minority_env.game.outcomes import Outcome, ResourceOutcome
+from minority_env.envs.features import Observe, as_features, exceeds_state
+from minority_env.envs.observations import Observations, Observer
+from minority_env.envs.writing import NO_ACTION
+from minority_env.game.outcomes import Outcome, ResourceOutcome, State
 from minority_env.game.policy import Policy
 from minority_env.game.rules import Game
 
@@ -157,7 +152,7 @@ class FunctionCohort:
         if len(self.public) == len(earlier.public):  # One-hot ids change with the size.
             self.public = self.observer.public_rows([0], earlier.public)[0]
 
-    def act(self, state: object, rng: np.random.Generator) -> NDArray[np.bool_ | np.int64]:
+    def act(self, state: State, rng: np.random.Generator) -> NDArray[np.bool_ | np.int64]:
         rows = self.observer.rows(self.public, state, self.actions, self.rewards)
         tails = self._recall(rows) if self._policy.cache else self._ask(rows)
         # An agent's action is the number of its tails that exceed its draw.
@@ -254,7 +249,7 @@ def _first_memory(policy: FromFunction) -> object:
 def _coding(game: Game) -> tuple[object, ...]:
     """Return the settings that decide what the columns of an observation mean."""
     place = (game.graph, game.watch, game.seats.start) if game.local else None
-    return game.memory, game.sides, game.actions, game.resources is None, place
+    return game.memory, game.sides, game.actions, game.has_resources, place
 
 
 class Model(Protocol):

@@ -9,10 +9,11 @@ from gymnasium.spaces import Space
 
 from minority_env.envs.actions import unknown_agent
 from minority_env.envs.base import METADATA, OneGameEnv, refuse_generator
+from minority_env.envs.batch import Seeds
 from minority_env.envs.observations import Observations
 from minority_env.envs.settings import EnvSettings
 
-_BYTES_PER_AGENT = 1_500  # its name, its space and its entries in two steps' dicts
+_BYTES_PER_AGENT = 1_500  # This covers its name, its space and its entries in two steps' dicts.
 
 
 class NamedSeats(OneGameEnv):
@@ -48,10 +49,10 @@ class NamedSeats(OneGameEnv):
     def _generator(self) -> np.random.Generator:
         return np.random.default_rng(self._seed)
 
-    def _begin(self, seed: Any) -> Observations:
+    def _begin(self, seed: Seeds) -> Observations:
         observations = super()._begin(seed)
         if seed is not None:
-            self._seed = self._batch.matches[0].seed
+            self._seed = self._batch.matches[0].streams.seed
             vars(self).pop("_generator", None)
         return observations
 
@@ -69,7 +70,7 @@ class NamedSeats(OneGameEnv):
         return self._seat_of[agent]
 
     def _infos(self) -> dict[str, dict[str, Any]]:
-        """Empty until the episode ends, as SuperSuit and TorchRL need them at a reset."""
+        """Return the infos, which are empty until the end, as SuperSuit and TorchRL need."""
         if self._batch.playing:
             return {agent: {} for agent in self._names}
         # SuperSuit passes this flag on to Stable-Baselines3, but never sets it.

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from pettingzoo import ParallelEnv
 
-from minority_env.engine.match import Seed
+from minority_env.engine.seeding import Seed
 from minority_env.envs.named import NamedSeats
 from minority_env.envs.observations import Observations
 
@@ -46,7 +46,8 @@ class ParallelGame(NamedSeats, ParallelEnv[str, Observations, Any]):  # type: ig
         if self._batch.playing:
             truncations = self._all_false.copy()
         else:
-            truncations, self.agents = dict.fromkeys(self._names, True), []
+            truncations = dict.fromkeys(self._names, True)
+            self.agents = []
         return (
             self._by_agent(observations),
             self._by_agent(rewards.tolist()),
@@ -60,6 +61,6 @@ class ParallelGame(NamedSeats, ParallelEnv[str, Observations, Any]):  # type: ig
         return dict.fromkeys(self._names, False)
 
     def _by_agent(self, values: Iterable[Any]) -> dict[str, Any]:
-        named = self._all_false.copy()  # quicker to overwrite than a new dict is to grow
+        named = self._all_false.copy()  # Overwriting a copy is quicker than growing a dict.
         named.update(zip(self._names, values, strict=False))
         return named

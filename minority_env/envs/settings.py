@@ -5,7 +5,7 @@ from typing import Any
 from minority_env import checks
 from minority_env.benchmark import Scenario, find_scenario
 from minority_env.benchmark.env_settings import scenario_settings
-from minority_env.envs.observations import Observe
+from minority_env.envs.features import Observe
 from minority_env.game.policy import Population, as_policies
 from minority_env.game.registry import policy_class
 from minority_env.game.rules import GameSettings
@@ -45,10 +45,12 @@ class EnvSettings(GameSettings, total=False):
 
 
 def resolve(n: int | None, settings: EnvSettings, one_seat: bool) -> tuple[int, EnvSettings]:
-    """The number of seats and the settings that an environment plays, given the user's."""
+    """Return the number of seats and the settings to play by, given those that the user set."""
     if unknown := sorted(settings.keys() - EnvSettings.__optional_keys__):
-        name, known = unknown[0], ", ".join(EnvSettings.__annotations__)
-        raise TypeError(  # TorchRL's GymEnv tries keywords, and looks for Python's own words
+        name = unknown[0]
+        known = ", ".join(EnvSettings.__annotations__)
+        # TorchRL's GymEnv tries keywords out, and looks for Python's own words in the error.
+        raise TypeError(
             f"unexpected keyword argument {name!r}: there is no setting {name!r}, only {known}"
         )
     if (scenario := settings.get("scenario")) is not None:
@@ -78,10 +80,10 @@ def _with_one_seat(n: int | None, settings: EnvSettings) -> tuple[int, EnvSettin
         others = checks.whole("n", DEFAULT_N if n is None else n, 1, checks.MAX_AGENTS) - 1
         classical, q_learning = policy_class("classical"), policy_class("q-learning")
         background = classical(others // 2), q_learning(others - others // 2)
-    seats = 1 + sum(policy.n for policy in background)
-    if n is not None and checks.whole("n", n) != seats:
+    total = 1 + sum(policy.n for policy in background)
+    if n is not None and checks.whole("n", n) != total:
         raise ValueError(
-            f"one agent and a background of {seats - 1} make {seats} seats, not n={n}: "
+            f"one agent and a background of {total - 1} make {total} seats, not n={n}: "
             "leave n out, or use vector_env to control several seats"
         )
-    return seats, {**settings, "background": background}
+    return total, {**settings, "background": background}

@@ -55,10 +55,10 @@ def single_seats(
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     **settings: Unpack[EnvSettings],
 ) -> VectorGames:
-    """What `gymnasium.make_vec` calls: `num_envs` games, each with one controlled seat."""
+    """Return `num_envs` games, each with one controlled seat. `gymnasium.make_vec` calls this."""
     n, settings = resolve(n, settings, one_seat=True)
     env = VectorGames(num_envs, n, autoreset_mode=autoreset_mode, **settings)
-    if max_episode_steps not in (None, -1):  # as a `TimeLimit`, it can only shorten an episode
+    if max_episode_steps not in (None, -1):  # Like a `TimeLimit`, it can only shorten an episode.
         limit = checks.whole("max_episode_steps", max_episode_steps, 1)
         env.max_cycles = min(limit, env.max_cycles or limit)
     return env

@@ -17,16 +17,17 @@ MAX_THREADS = 256
 
 @functools.cache
 def _pool(process: int) -> ThreadPoolExecutor:
-    """A pool for each process, as a forked child has none of its parent's threads."""
+    """Return this process's pool. A forked child has none of its parent's threads."""
     return ThreadPoolExecutor(MAX_THREADS, "minority-env")
 
 
 def share(work: Callable[[int, int], R], games: int, threads: int) -> list[R]:
-    """`work(first, stop)` for `threads` ranges of games at once, the first on this thread."""
+    """Call `work(first, stop)` for `threads` ranges of games at once, one on this thread."""
     ours, *theirs = pairwise(games * part // threads for part in range(threads + 1))
     if not theirs:
         return [work(*ours)]
-    pool, failed = _pool(os.getpid()), threading.Event()
+    pool = _pool(os.getpid())
+    failed = threading.Event()
 
     def help_out(first: int, stop: int) -> R:
         with interrupts.stop_when(failed):
@@ -37,5 +38,5 @@ def share(work: Callable[[int, int], R], games: int, threads: int) -> list[R]:
         return [work(*ours), *(future.result() for future in futures)]
     except BaseException:
         failed.set()
-        wait(futures)  # no game may still be playing when the caller sees the error
+        wait(futures)  # No game may still be playing when the caller sees the error.
         raise

@@ -15,7 +15,7 @@ from minority_env.envs.settings import EnvSettings
 
 Flags: TypeAlias = NDArray[np.bool_]
 
-_BYTES_PER_SEAT = 80  # the action space, and the arrays of two steps
+_BYTES_PER_SEAT = 80  # This covers the action space, and the arrays of two steps.
 
 
 class VectorGames(ManyGamesEnv, VectorEnv[Observations, Any, NDArray[Any]]):
@@ -100,10 +100,12 @@ class VectorGames(ManyGamesEnv, VectorEnv[Observations, Any, NDArray[Any]]):
         return observations, rewards, np.zeros(size, bool), np.ones(size, bool), info
 
     def _for_all(self, info: dict[str, Any]) -> dict[str, Any]:
-        """`info` with the masks by which Gymnasium tells that every sub-environment has a key."""
+        """Add the masks by which Gymnasium tells that every sub-environment has each key."""
         return info | {f"_{name}": np.ones(self.num_envs, bool) for name in info}
 
     def render(self) -> tuple[Any, ...]:
-        """A frame for each sub-environment. The seats of a game share one."""
-        frames = self._frames() or [None] * self.games
+        """Return a frame for each sub-environment. The seats of a game share one."""
+        frames = self._frames()
+        if frames is None:
+            return (None,) * self.num_envs
         return tuple(frame for frame in frames for _ in range(self.seats))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from minority_env._jit.closures import Closure
 from minority_env._jit.compilation import compiled, is_compiled
 from minority_env._jit.overloads import compiles_as
+from minority_env.game.outcomes import AnyOutcome
 
 __all__ = [
     "Closure",
@@ -59,14 +60,16 @@ class Ring(NamedTuple):
     is the oldest row, which is that of the round that `learn` gets.
     """
 
-    rows: Any
+    rows: NDArray[Any]
     newest: NDArray[np.int64]
-    """(1,): the index of that row."""
+    """(1,): the index of the newest row."""
 
-    def ago(self, rounds: int) -> Any:
-        """The index of the row that was the newest so many rounds ago, up to `len(rows)`."""
+    def ago(self, rounds: int) -> np.uint64:
+        """Return the index of the row that was the newest so many rounds ago, up to `len(rows)`."""
         row = self.newest[0] - rounds
-        return np.uint64(row + len(self.rows) if row < 0 else row)
+        if row < 0:
+            row += len(self.rows)
+        return np.uint64(row)
 
     def advance(self) -> None:
         """Make the oldest row the newest."""
@@ -74,24 +77,24 @@ class Ring(NamedTuple):
 
 
 @compiled
-def next_history(state: Any, winner: Any, sides: int, states: int) -> Any:
-    """The last winners as a number, once `winner` has joined them (Eq. 3 of Zhang et al.)."""
-    if sides == 2:  # spares a division
+def next_history(state: int, winner: int, sides: int, states: int) -> int:
+    """Return the last winners as a number, once `winner` joins them (Eq. 3 of Zhang et al.)."""
+    if sides == 2:  # This spares a division.
         return (state << 1 | winner) & (states - 1)
     return (state * sides + winner) % states
 
 
-def compiles(cohort: Any) -> bool:
-    """Whether it runs as machine code. A wrapper's property `compiles` can say that it does not."""
+def compiles(cohort: Cohort) -> bool:
+    """Return whether a cohort runs as machine code. A wrapper may deny it by `compiles`."""
     return is_compiled(type(cohort)) and _declared(cohort, "compiles", True)
 
 
-def learns_packed(cohort: Any) -> bool:
-    """Whether it declares that `act` returns `lanes.Packed`, and wants its actions back so."""
+def learns_packed(cohort: Cohort) -> bool:
+    """Return whether a cohort declares that it gives and takes its actions as `lanes.Packed`."""
     return _declared(cohort, "learns_packed", False)
 
 
-def _declared(cohort: Any, name: str, default: bool) -> bool:
+def _declared(cohort: Cohort, name: str, default: bool) -> bool:
     return bool(getattr(cohort, name)) if hasattr(type(cohort), name) else default
 
 
@@ -118,7 +121,7 @@ def _takes_rng(function: Callable[..., None]) -> bool:
     return "rng" in inspect.signature(function).parameters
 
 
-def learn(cohort: Any, outcome: Any, actions: Any, rng: np.random.Generator) -> None:
+def learn(cohort: Cohort, outcome: AnyOutcome, actions: object, rng: np.random.Generator) -> None:
     """Call a cohort's `learn`, with `rng` if it takes one."""
     method = cohort.learn
     if _takes_rng(getattr(method, "__func__", method)):
@@ -127,19 +130,19 @@ def learn(cohort: Any, outcome: Any, actions: Any, rng: np.random.Generator) -> 
         method(outcome, actions)
 
 
-def _compiled_learn(cls: Any) -> Callable[..., Any]:
+def _compiled_learn(cls: Cohort) -> Callable[..., None]:
     if _takes_rng(cls.learn):
         return lambda cohort, outcome, actions, rng: cohort.learn(outcome, actions, rng)
     return lambda cohort, outcome, actions, rng: cohort.learn(outcome, actions)
 
 
-def after_round(cohort: Any, outcome: Any, actions: Any) -> None:
+def after_round(cohort: Cohort, outcome: AnyOutcome, actions: object) -> None:
     """Call a cohort's `after_round`, if it has one."""
     if hasattr(cohort, "after_round"):
         cohort.after_round(outcome, actions)
 
 
-def _compiled_after_round(cls: Any) -> Callable[..., Any]:
+def _compiled_after_round(cls: type) -> Callable[..., None]:
     if hasattr(cls, "after_round"):
         return lambda cohort, outcome, actions: cohort.after_round(outcome, actions)
     return lambda cohort, outcome, actions: None

@@ -4,22 +4,38 @@ Every outcome has `state`, `next_state`, `winner`, `attendance` and `rewards`, a
 So a learner that keeps to those plays any game.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from minority_env import lanes
 from minority_env._jit.compilation import compiled
 from minority_env._jit.overloads import by_dimensions
-from minority_env.game.resources import CUSTOM, SIGN, ResourcePayoff
+from minority_env._support.arrays import Floats, Integers
+from minority_env.game.payoffs import CUSTOM, SIGN
+from minority_env.game.resource_payoff import ResourcePayoff
+
+State: TypeAlias = int | Integers
+"""The state that all agents share, or in a local game an array with each agent's own."""
+
+Count: TypeAlias = int | Integers
+"""A whole number, or on a graph an array with that of each agent's neighbourhood."""
+
+Action: TypeAlias = int | Integers
+"""One action, or an array of actions."""
+
+OTHER_SIDE = -1
+"""The default of `reward_if_switched`: of two actions, the one that was not played."""
 
 
 @compiled
 class Outcome(NamedTuple):
-    """A round of the two-sided game. Under `watch` each of the two states is an array."""
+    """A round of the two-sided game."""
 
-    state: Any
-    next_state: Any
+    state: State
+    next_state: State
     winner: int
     attendance: int
     """The number of agents who chose side 1."""
@@ -28,97 +44,121 @@ class Outcome(NamedTuple):
     payoff: float
     """The reward for choosing side 1."""
     payoff_zero: float
+    """The reward for choosing side 0."""
     points: int
     """`payoff` as a whole number, so that sums are exact. See `Game.points_per_reward`."""
     points_zero: int
     switched_to_one: float
+    """The reward that an agent on side 0 would have got, had it alone chosen side 1."""
     switched_to_zero: float
     rewards: tuple[float, float]
-    """For each action."""
+    """The reward for each action."""
 
-    def reward(self, action: Any) -> Any:
-        """The reward for an action, or for each of an array of them (Eq. 2 of Zhang et al.)."""
-        return (_checked(action, 2) == 1) * self.payoff + (action == 0) * self.payoff_zero
+    def reward(self, action: Action) -> Any:
+        """Return the reward for an action, or for each of an array (Eq. 2 of Zhang et al.)."""
+        _check_action(action, 2)
+        return _select(action == 1, self.payoff, self.payoff_zero)
 
     def points_for(self, action: int) -> int:
-        """One action's reward, in points."""
-        return self.points if _checked(action, 2) else self.points_zero
+        """Return one action's reward, in points."""
+        _check_action(action, 2)
+        return self.points if action == 1 else self.points_zero
 
-    def reward_if_switched(self, action: Any, to: int = -1) -> Any:
-        """What an agent who played `action` would have got, had it alone played the other side.
+    def reward_if_switched(self, action: Action, to: int = OTHER_SIDE) -> Any:
+        """Return what an agent who played `action` would have got, had it alone played `to`.
 
-        Given `to`, it is what it would have got for that action.
+        By default `to` is the other side.
         """
-        if to != -1:
-            switched = self.switched_to_one if _checked(to, 2) else self.switched_to_zero
-            return (_checked(action, 2) != to) * switched + (action == to) * self.rewards[to]
-        zeros = _checked(action, 2) == 0
-        return zeros * self.switched_to_one + (action == 1) * self.switched_to_zero
+        _check_action(action, 2)
+        if to == OTHER_SIDE:
+            return _select(action == 0, self.switched_to_one, self.switched_to_zero)
+        _check_action(to, 2)
+        if to == 1:
+            return _select(action == 1, self.payoff, self.switched_to_one)
+        return _select(action == 0, self.payoff_zero, self.switched_to_zero)
 
     def of(self, agent: int) -> "Outcome":
-        """The round as one of the cohort's agents saw it."""
+        """Return the round as one of the cohort's agents saw it."""
         return self.in_states(lanes.at(self.state, agent), _item(self.next_state, agent))
 
-    def in_states(self, state: Any, next_state: Any) -> "Outcome":
-        """The same round, for agents who have states of their own."""
+    def in_states(self, state: State, next_state: State) -> "Outcome":
+        """Return the same round for agents who have states of their own."""
         return Outcome(state, next_state, *self[2:])
 
 
 @compiled
 class ResourceOutcome(NamedTuple):
-    """A round with resources or on a graph. Compiled cohorts copy the arrays that they keep.
+    """A round with resources or on a graph. A compiled cohort must copy an array to keep it.
 
-    Under `watch` the two states gain an axis for the cohort's agents. With a `graph` all numbers
-    and arrays gain that last axis, and tell of each agent's own neighbourhood.
+    On a graph every number and array gains a last axis for the cohort's agents, and tells of each
+    agent's own neighbourhood.
     """
 
-    state: Any
-    next_state: Any
-    winner: Any
-    attendance: Any
-    """(resources,)."""
-    players: Any
+    state: State
+    next_state: State
+    winner: Count
+    attendance: Integers
+    """(resources,): the number of agents who chose each resource."""
+    players: Count
     """The number of agents who did not abstain."""
-    rewards: Any
-    """(actions,): abstaining, if allowed, comes last and pays 0."""
-    points: Any
-    """`rewards` times `Game.points_per_reward`, which are whole unless shares or a user's."""
-    size: Any
+    rewards: Floats
+    """(actions,): the reward for each action. Abstaining, if allowed, comes last and pays 0."""
+    points: Floats
+    """`rewards` times `Game.points_per_reward`. They are whole under "sign", "linear" and
+    "majority"."""
+    size: Count
     """The number of agents in the game or the neighbourhood."""
     rule: ResourcePayoff
 
-    def reward(self, action: Any) -> Any:
-        """The reward for an action, or for each of an array of them: on a graph, each agent's."""
-        return _look_up(self.rewards, _checked(action, len(self.rewards)))
+    def reward(self, action: Action) -> Any:
+        """Return the reward for an action, or for each of an array: on a graph, each agent's."""
+        _check_action(action, len(self.rewards))
+        return _look_up(self.rewards, action)
 
     def points_for(self, action: int) -> Any:
-        """One action's reward, in points."""
-        return _look_up(self.points, _checked(action, len(self.points)))
+        """Return one action's reward, in points."""
+        _check_action(action, len(self.points))
+        return _look_up(self.points, action)
 
-    def reward_if_switched(self, action: int, to: int = -1) -> float:
-        """What an agent who played `action` could have expected, had it alone played `to`.
+    def reward_if_switched(self, action: int, to: int = OTHER_SIDE) -> float:
+        """Return what an agent who played `action` could have expected, had it alone played `to`.
 
         Of two actions, `to` is the other by default. On a graph, ask `outcome.of(agent)`.
         """
-        to = 1 - action if to == -1 and len(self.rewards) == 2 else to
-        rule, attendance, paid = self.rule, self.attendance, float(self.reward(to))
-        if to == _checked(action, len(self.rewards)) or to == len(attendance) or not rule.impact:
-            return paid
-        if rule.kind == CUSTOM:
+        _check_action(action, len(self.rewards))
+        if to == OTHER_SIDE and len(self.rewards) == 2:
+            to = 1 - action
+        rule = self.rule
+        reward = float(self.reward(to))
+        abstaining = len(self.attendance)
+        joins_a_resource = to != action and to != abstaining
+        if not joins_a_resource or rule.own_effect == 0:
+            return reward
+        if rule.formula == CUSTOM:
             raise ValueError("with resources, reward_if_switched needs a built-in payoff")
-        joined, wins = attendance[to] + 1, 0.0
-        if rule.kind == SIGN and not rule.limited and paid > 0:
-            wins, ties = 1.0, 1
-            for other in range(len(attendance)):
-                left = attendance[other] - (other == action)
-                if other != to:
-                    wins, ties = wins * (left >= joined), ties + (left == joined)
-            wins /= ties
-        players = self.players + (action == len(attendance))
-        return float(rule.points(to, joined, players, wins) / rule.points_per_reward(self.size))
+        wins = 0.0
+        if rule.formula == SIGN and not rule.limited and reward > 0:
+            wins = self._chance_to_stay_emptiest(action, to)
+        players = self.players + 1 if action == abstaining else self.players
+        points = rule.points(to, self.attendance[to] + 1, players, wins)
+        return float(points / rule.points_per_reward(self.size))
+
+    def _chance_to_stay_emptiest(self, action: int, to: int) -> float:
+        """Return the chance that the resource `to` still wins, once an agent has moved there."""
+        joined = self.attendance[to] + 1
+        tied = 1
+        for other in range(len(self.attendance)):
+            if other == to:
+                continue
+            crowd = self.attendance[other] - 1 if other == action else self.attendance[other]
+            if crowd < joined:
+                return 0.0
+            if crowd == joined:
+                tied += 1
+        return 1.0 / tied
 
     def of(self, agent: int) -> "ResourceOutcome":
-        """The round as one of the cohort's agents saw it."""
+        """Return the round as one of the cohort's agents saw it."""
         return ResourceOutcome(
             lanes.at(self.state, agent),
             _item(self.next_state, agent),
@@ -131,48 +171,67 @@ class ResourceOutcome(NamedTuple):
             self.rule,
         )
 
-    def in_states(self, state: Any, next_state: Any) -> "ResourceOutcome":
-        """The same round, for agents who have states of their own."""
+    def in_states(self, state: State, next_state: State) -> "ResourceOutcome":
+        """Return the same round for agents who have states of their own."""
         return ResourceOutcome(state, next_state, *self[2:])
 
 
+AnyOutcome: TypeAlias = Outcome | ResourceOutcome
+
+# Each function below is given the number of axes of each argument, and returns the function that
+# handles such arguments. So one method serves for a number and for an array.
+
+
+@by_dimensions
+def _check_action(action_axes: int, _: int) -> Callable[..., None]:
+    return _check_each_action if action_axes else _check_one_action
+
+
 @compiled
-def _one_checked(action: Any, actions: int) -> Any:
+def _check_one_action(action: float, actions: int) -> None:
     if not (0 <= action < actions and action == int(action)):
         raise IndexError("an outcome was asked about an action that the game does not have")
-    return action
 
 
-def _each_checked(action: Any, actions: int) -> Any:
-    if np.count_nonzero((action < 0) | (action >= actions)):
-        _one_checked(-1, actions)
-    return action
+def _check_each_action(action: NDArray[np.number], actions: int) -> None:
+    legal = (action >= 0) & (action < actions) & (np.floor(action) == action)
+    if np.count_nonzero(legal) != legal.size:
+        raise IndexError("an outcome was asked about an action that the game does not have")
 
 
 @by_dimensions
-def _checked(action: int, actions: int) -> Any:
-    return _each_checked if action else _one_checked
+def _select(condition_axes: int, *_: int) -> Callable[..., Any]:
+    if condition_axes:
+        return lambda condition, chosen, otherwise: np.where(condition, chosen, otherwise)
+    return lambda condition, chosen, otherwise: chosen if condition else otherwise
 
 
-def _each_own(values: Any, action: Any) -> Any:
+@by_dimensions
+def _look_up(value_axes: int, action_axes: int) -> Callable[..., Any]:
+    if value_axes == 1:
+        return lambda values, action: values[action]
+    if action_axes == 0:
+        return lambda values, action: np.ascontiguousarray(values[action])
+    return _look_up_each_agents
+
+
+def _look_up_each_agents(values: Floats, action: Integers) -> Floats:
     if len(action) != values.shape[1]:
         raise ValueError("on a graph, reward takes one action, or one for each agent of the cohort")
-    return np.take_along_axis(values, np.expand_dims(action, 0), 0)[0]
+    own: Floats = np.take_along_axis(values, np.expand_dims(action, 0), 0)[0]
+    return own
 
 
 @by_dimensions
-def _look_up(values: int, action: int) -> Any:
-    if values == 1:
-        return lambda values, action: values[action]
-    return _each_own if action else lambda values, action: np.ascontiguousarray(values[action])
+def _item(value_axes: int, _: int) -> Callable[..., Any]:
+    """Do as `lanes.at` does, for an index that has been checked already."""
+    if value_axes:
+        return lambda values, agent: values[agent]
+    return lambda values, agent: values
 
 
 @by_dimensions
-def _item(values: int, agent: int) -> Any:
-    """`lanes.at`, for an index that it has checked."""
-    return (lambda values, agent: values[agent]) if values else lambda values, agent: values
-
-
-@by_dimensions
-def _column(values: int, agent: int) -> Any:
-    return (lambda values, agent: values) if values == 1 else lambda values, agent: values[:, agent]
+def _column(value_axes: int, _: int) -> Callable[..., Any]:
+    if value_axes == 1:
+        return lambda values, agent: values
+    return lambda values, agent: values[:, agent]

@@ -9,12 +9,12 @@ WRAPPER_GROUP = "minority_env.wrappers"
 
 
 def policy_names() -> list[str]:
-    """The names that installed packages register in the entry point group `GROUP`."""
+    """Return the names that installed packages register in the entry point group `GROUP`."""
     return sorted(entry_points(group=GROUP).names)
 
 
 def policy_class(name: str) -> Any:
-    """The policy class that is registered as `name`."""
+    """Return the policy class that is registered as `name`."""
     for entry in entry_points(group=GROUP, name=name):
         return entry.load()
     raise ValueError(f"no policy is registered as {name!r}: use one of {', '.join(policy_names())}")
@@ -22,5 +22,5 @@ def policy_class(name: str) -> Any:
 
 @functools.cache
 def wrapper_class(name: str) -> Any:
-    """The bundled wrapper that gives a policy its own memory, state or payoff, or freezes it."""
+    """Return the bundled wrapper that is registered as `name`, such as "memory" or "frozen"."""
     return entry_points(group=WRAPPER_GROUP)[name].load()

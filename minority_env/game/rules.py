@@ -1,32 +1,38 @@
 """The settings of a game, checked."""
 
 import copy
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, Self, TypedDict
+from typing import Literal, Self, TypeAlias, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from minority_env import checks
+from minority_env._support.arrays import Floats, Integers
 from minority_env._support.fixed import FixedArray
 from minority_env.game.graphs import Graph, checked_graphs
-from minority_env.game.payoffs import (
-    PAYOFFS,
-    Payoff,
-    PayoffFunction,
-    confirm_table,
-    two_sided_payoff,
+from minority_env.game.kinds import kind_for
+from minority_env.game.kinds.kind import Kind
+from minority_env.game.kinds.two_sided.payoff import Payoff
+from minority_env.game.payoffs import PAYOFFS, PayoffFunction
+from minority_env.game.resource_payoff import MAX_RESOURCES, ResourcePayoff
+from minority_env.game.schedule import Schedule, scheduled
+from minority_env.game.states import (
+    DEFAULT_MEMORY,
+    MAX_MEMORY,
+    MAX_STATES,
+    checked_own_states,
+    checked_shared_state,
+    count_digits,
+    count_states,
 )
-from minority_env.game.resources import CUSTOM, LINEAR, MAJORITY, MAX_RESOURCES, ResourcePayoff
-from minority_env.game.schedule import Schedule
 
-MAX_MEMORY = 20
-MAX_STATES = 2**MAX_MEMORY
 MAX_DELAY = 100_000
 HISTORIES = "real", "random"
+
+PayoffRule: TypeAlias = Payoff | ResourcePayoff
 
 
 class GameSettings(TypedDict, total=False):
@@ -41,8 +47,8 @@ class GameSettings(TypedDict, total=False):
     resources: int | Sequence[int] | None
     abstain: bool
     states: int | None
-    graph: Any
-    watch: Any
+    graph: object
+    watch: object
 
 
 @dataclass(frozen=True, init=False)
@@ -70,16 +76,15 @@ class Game:
             neighbourhood's winners. A fair draw decides a tie. See `Graph` for what it may be.
         watch: A graph too. An agent's state is the last actions of its neighbours in it, the first
             of them in the highest digit.
-        seats: In the game that a policy is spawned for, the seats of its agents if it is `local`.
     """
 
     n: int
     memory: int
-    capacity: Any
+    capacity: int | Schedule | None
     payoff: str | PayoffFunction
     history: str | Schedule
     delay: int
-    state: Any
+    state: int | FixedArray | None
     resources: int | tuple[int, ...] | None
     abstain: bool
     states: int = field(repr=False)
@@ -98,144 +103,134 @@ class Game:
         resources: int | Sequence[int] | None = None,
         abstain: bool = False,
         states: int | None = None,
-        graph: Any = None,
-        watch: Any = None,
+        graph: object = None,
+        watch: object = None,
     ) -> None:
         n = checks.whole("n, the number of agents,", n, 1, checks.MAX_AGENTS)
         abstain = checks.flag("abstain", abstain)
-        resources = _checked_resources(2 if abstain and resources is None else resources, capacity)
+        if abstain and resources is None:
+            resources = 2
         graph, watch = checked_graphs(graph, watch, n)
-        if graph is not None and capacity is not None:
-            raise ValueError(
-                "on a graph each neighbourhood's minority wins: leave capacity out, or give the "
-                "capacities that hold in every neighbourhood, as in resources=[3, 1]"
-            )
-        has_capacity = resources is None and graph is None
-        vars(self).update(
+        self._store(
             n=n,
-            capacity=_checked_capacity(capacity, n) if has_capacity else None,
             delay=checks.whole("delay", delay, 0, MAX_DELAY),
-            resources=resources,
+            resources=_checked_resources(resources),
             abstain=abstain,
             graph=graph,
             watch=watch,
+            _seats=slice(0, n),
         )
+        self._store(capacity=self.kind.checked_capacity(capacity, n))
         self._set_history(history)
         self._set_states(memory, states)
-        self._set_state(state)
+        self._set_first_state(state)
         self._set_payoff(payoff)
+
+    def _store(self, **settings: object) -> None:
+        """Set attributes of a game that is still being made, which is otherwise frozen."""
+        vars(self).update(settings)
 
     def _set_history(self, history: str | Schedule) -> None:
         if not isinstance(history, Schedule):
             checks.one_of("history, if not a Schedule,", history, HISTORIES)
         if self.local and history != "real":
             raise ValueError("graph and watch give each agent its own state: leave history out")
-        vars(self).update(history=history)
+        self._store(history=history)
 
     def _set_states(self, memory: int | None, states: int | None) -> None:
-        """The first of `watch`, `states` and `memory` decides. The others may only agree."""
-        states = None if states is None else checks.whole("states", states, 1, MAX_STATES)
-        memory = None if memory is None else checks.whole("memory", memory, 1, MAX_MEMORY)
+        """Count the states by the first of `watch`, `states` and `memory`. The rest must agree."""
+        if states is not None:
+            states = checks.whole("states", states, 1, MAX_STATES)
+        if memory is not None:
+            memory = checks.whole("memory", memory, 1, MAX_MEMORY)
         if self.watch is not None:
             digits = max(int(self.watch.degrees.max()), 1)
-            count = _states_of(digits, self.actions, "watch at most {} agents")
+            count = count_states(digits, self.actions, "watch at most {} agents")
         elif states is not None and self.history != "real":
-            digits, count = _digits_of(states, self.sides), states
+            digits = count_digits(states, self.sides)
+            count = states
         else:
-            digits = memory or 3
-            count = _states_of(digits, self.sides, "use a memory of at most {}")
+            digits = memory or DEFAULT_MEMORY
+            count = count_states(digits, self.sides, "use a memory of at most {}")
         if memory not in (None, digits) or states not in (None, count):
             raise ValueError(
                 f"this game has {count:,} states, of {digits} digits: give either a memory, or "
                 "states with history='random' or a Schedule, or watch"
             )
-        vars(self).update(memory=digits, states=count)
+        self._store(memory=digits, states=count)
 
-    def _set_state(self, state: Any) -> None:
-        name, history = f"at memory {self.memory}, a state", self.history
+    def _set_first_state(self, state: ArrayLike | None) -> None:
         if self.local and state is not None:
-            state = _checked_states(state, self.states_by_agent)
-        elif state is not None:
-            state = checks.whole(name, state, 0, self.states - 1)
-        if isinstance(history, Schedule):
-            for extreme in history.values.min(), history.values.max():
-                checks.whole(name, extreme, 0, self.states - 1)
-            if state not in (None, history.at(0)):
-                raise ValueError(
-                    f"the history's Schedule starts in state {history.at(0)}, not {state}: "
-                    "leave state out"
-                )
-        vars(self).update(state=state)
+            self._store(state=checked_own_states(state, self.states_by_agent))
+        else:
+            self._store(state=checked_shared_state(state, self.history, self.memory, self.states))
 
     def _set_payoff(self, payoff: str | PayoffFunction) -> None:
         if not callable(payoff):
             checks.one_of("payoff, if not a function,", payoff, PAYOFFS)
-        elif self.graph is not None:
-            raise ValueError(
-                "a payoff function is asked about the whole game's attendance, and a graph has "
-                f"one for each agent: use {', '.join(map(repr, PAYOFFS))}"
-            )
-        if self.capacity is not None:
-            rule: Any = two_sided_payoff(payoff, self.n, self.capacities, self.delay)
-        else:
-            limited = isinstance(self.resources, tuple)
-            rule = ResourcePayoff(
-                kind=CUSTOM if callable(payoff) else PAYOFFS.index(payoff),
-                impact=int(self.delay == 0),
-                limited=limited,
-                capacities=np.array(self.resources if limited else [0] * self.sides, np.int64),
-            )
-        vars(self).update(payoff=payoff, _payoff_rule=rule)
+        self._store(payoff=payoff, _payoff_rule=self.kind.payoff_rule(self, payoff))
 
-    def _changed(self, **settings: Any) -> Self:
+    # Other views of the same game
+
+    def _changed(self, **settings: object) -> Self:
+        """Return a copy with other settings, which are not checked."""
         game = copy.copy(self)
-        vars(game).update(settings)
-        for derived in "capacities", "reward_range":
-            vars(game).pop(derived, None)
+        game._store(**settings)
+        for cached in "capacities", "reward_range":
+            vars(game).pop(cached, None)
         return game
 
     def with_payoff(self, payoff: str | PayoffFunction) -> Self:
-        """This game for agents who have a payoff of their own."""
+        """Return this game for agents who have a payoff of their own."""
         game = self._changed()
         if payoff != self.payoff:
             game._set_payoff(payoff)
         return game
 
     def with_memory(self, memory: int) -> Self:
-        """This game for agents whose state is the last `memory` winners."""
+        """Return this game for agents whose state is the last `memory` winners."""
         game = self._changed(history="real", state=None)
         game._set_states(memory, None)
         return game
 
     def with_states(self, states: int) -> Self:
-        """This game for agents who have this many states of their own."""
-        memory = _digits_of(states, self.sides)
+        """Return this game for agents who have this many states of their own."""
+        memory = count_digits(states, self.sides)
         return self._changed(states=states, memory=memory, history="own", state=None)
 
-    def for_seats(self, first: int, count: int) -> Self:
-        """This game for a cohort of `count` agents, seated from `first` on."""
-        return self._changed(_seats=slice(first, first + count)) if self.local else self
+    def for_seats(self, seats: slice) -> Self:
+        """Return this game for the cohort in `seats`. Only in a local game do seats differ."""
+        return self._changed(_seats=seats) if self.local else self
 
     def from_round(self, round: int) -> Self:
-        """This game for agents who join it in a later round, which is their round 0."""
-        if len(self.capacities) == 1:
+        """Return this game for agents who join it in a later round, which is their round 0."""
+        if not self.capacity_moves:
             return self
         return self._changed(capacity=Schedule(np.roll(self.capacities, -round)))
 
     def has_rules_of(self, other: "Game") -> bool:
-        """Whether two games differ at most in the state that they start in."""
-        same = self._changed(state=other.state) == other
-        return same and self.seats == other.seats
+        """Return whether two games differ at most in the state that they start in."""
+        return self._changed(state=other.state) == other and self.seats == other.seats
 
-    def tells_states_of(self, other: "Game") -> bool:
-        """Whether this game's state tells the state of `other`, which a wrapper has made of it."""
-        shorter = self.history == "real" and other.states < self.states
-        return other.history == self.history and (other.states == self.states or shorter)
+    def determines_state_of(self, view: "Game") -> bool:
+        """Return whether this game's state fixes that of `view`, which a wrapper has made of it."""
+        if view.history != self.history:
+            return False
+        if self.history == "real":  # A shorter memory is the newest digits of a longer one.
+            return view.states <= self.states
+        return view.states == self.states
 
-    def confirm_payoff(self) -> None:
-        """Refuse a two-sided payoff function that has changed since the game was made."""
-        if callable(self.payoff) and isinstance(self.payoff_rule, Payoff):
-            confirm_table(self.payoff, self.payoff_rule, self.capacities)
+    # What kind of game it is
+
+    @cached_property
+    def kind(self) -> Kind:
+        """How agents are counted and paid. Its `name` is "two-sided", "resources" or "graph"."""
+        return kind_for(resources=self.resources, graph=self.graph)
+
+    @property
+    def has_resources(self) -> bool:
+        """Whether agents choose among resources or may abstain, and do not just take a side."""
+        return self.resources is not None
 
     @property
     def local(self) -> bool:
@@ -244,21 +239,33 @@ class Game:
 
     @property
     def packable(self) -> bool:
-        """Whether it has two sides and one state for all, so that a bit can hold an action."""
-        return self.resources is None and not self.local
+        """Whether all share one state and a bit can hold an action, as packed cohorts need."""
+        return self.kind.packs_actions(self) and not self.local
+
+    # Agents, actions and states
 
     @property
     def seats(self) -> slice:
-        seats: slice = vars(self).get("_seats", slice(0, self.n))
+        """The seats of the cohort that a local game is given to, and otherwise all the seats."""
+        seats: slice = vars(self)["_seats"]
         return seats
 
     @property
-    def group_sizes(self) -> Any:
+    def group_sizes(self) -> int | Integers:
         """Among how many each agent of `seats` plays: one number, or an array if they differ."""
-        if self.graph is None:
-            return self.n
-        sizes = self.graph.degrees + 1
-        return sizes[self.seats] if np.ptp(sizes) else int(sizes[0])
+        return self.kind.group_sizes(self)
+
+    @property
+    def sides(self) -> int:
+        """The number of sides or resources."""
+        if isinstance(self.resources, tuple):
+            return len(self.resources)
+        return self.resources or 2
+
+    @property
+    def actions(self) -> int:
+        """The number of actions: one for each side or resource, and one to abstain if allowed."""
+        return self.sides + 1 if self.abstain else self.sides
 
     @property
     def shared_states(self) -> int:
@@ -272,31 +279,39 @@ class Game:
             return np.full(self.n, self.states)
         return self.actions**self.watch.degrees
 
-    @property
-    def sides(self) -> int:
-        """The number of sides or resources."""
-        if isinstance(self.resources, tuple):
-            return len(self.resources)
-        return self.resources or 2
-
-    @property
-    def actions(self) -> int:
-        """The number of actions: one for each side or resource, and one to abstain if allowed."""
-        return self.sides + self.abstain
+    # The capacity
 
     @cached_property
     def capacities(self) -> NDArray[np.int64]:
-        """Side 1's capacity in each round until they repeat."""
-        return np.array(self.capacity or 0, np.int64, ndmin=1)
+        """Side 1's capacity in each round until they repeat, or [0] if the game has none."""
+        return np.array(0 if self.capacity is None else self.capacity, np.int64, ndmin=1)
+
+    @property
+    def capacity_moves(self) -> bool:
+        """Whether the capacity follows a schedule of more than one round."""
+        return len(self.capacities) > 1
 
     def capacity_at(self, round: int) -> int:
-        """Side 1's capacity in a round. The first is round 0."""
-        return int(self.capacities[round % len(self.capacities)])
+        """Return side 1's capacity in a round. The first is round 0."""
+        return scheduled(self.capacities, round)
 
     @property
     def threshold(self) -> float:
         """The attendance at which A would be 0, averaged over a schedule: the capacity + 1/2."""
         return float(self.capacities.mean()) + 0.5
+
+    # The payoff
+
+    @property
+    def payoff_rule(self) -> PayoffRule:
+        """The payoff as compiled code reads it."""
+        rule: PayoffRule = vars(self)["_payoff_rule"]
+        return rule
+
+    @property
+    def own_effect(self) -> int:
+        """How far an agent's action moves the attendance that pays it: 1, or 0 under a delay."""
+        return 0 if self.delay else 1
 
     @property
     def order_parameter(self) -> str:
@@ -304,93 +319,22 @@ class Game:
         return "winner_predictability" if self.payoff == "sign" else "predictability"
 
     @property
-    def payoff_rule(self) -> Any:
-        """The payoff as compiled code reads it: a `Payoff`, or a `ResourcePayoff`."""
-        return vars(self)["_payoff_rule"]
-
-    @property
-    def points_per_reward(self) -> Any:
+    def points_per_reward(self) -> float | Floats:
         """How many of an outcome's `points` make a reward of 1.
 
         Where neighbourhoods differ in size it may be an array over `seats`.
         """
-        if isinstance(rule := self.payoff_rule, Payoff):
-            return rule.points_per_reward
-        return rule.points_per_reward(self.group_sizes if rule.kind in (LINEAR, MAJORITY) else 1)
+        return self.kind.points_per_reward(self)
 
     @cached_property
     def reward_range(self) -> tuple[float, float]:
         """The least and the most that an action can pay. A user's payoff for resources has none."""
-        rule, n = self.payoff_rule, self.n
-        if isinstance(rule, Payoff):
-            ends = int(self.capacities.min()), int(self.capacities.max())
-            herds = [rule.rewards(attendance, end) for attendance in (0, n) for end in ends]
-            rewards = rule.table if rule.kind == CUSTOM else np.array(herds)
-        elif rule.kind == CUSTOM:
-            return -math.inf, math.inf
-        else:
-            sizes = np.unique(n if self.graph is None else self.graph.degrees + 1)
-            extremes = [
-                rule.points(end, crowd, sizes, crowd == 0) / rule.points_per_reward(sizes)
-                for crowd in (0 * sizes, sizes)
-                for end in (rule.capacities.argmin(), rule.capacities.argmax())
-            ]
-            rewards = np.append(extremes, [0.0] * self.abstain)
-        return float(rewards.min()), float(rewards.max())
+        return self.kind.reward_range(self)
 
 
-def _states_of(digits: int, base: int, mend: str) -> int:
-    if digits > (most := _digits_of(MAX_STATES + 1, base) - 1):
-        raise ValueError(
-            f"this game would have {base:,} to the power of {digits} states, and the limit is "
-            f"{MAX_STATES:,}: {mend.format(most)}"
-        )
-    return int(base**digits)
-
-
-def _digits_of(states: int, base: int) -> int:
-    return math.ceil(math.log(max(states, 2) - 0.5, base))
-
-
-def _checked_states(given: Any, counts: NDArray[np.int64]) -> FixedArray:
-    states = np.asarray(given)
-    if states.dtype.kind not in "iu" or states.shape not in ((), counts.shape):
-        raise ValueError(
-            f"state must be one integer, or one for each of the {len(counts)} agents as in "
-            f"sim.state, not {given!r:.80}"
-        )
-    states = np.broadcast_to(states, counts.shape)
-    for agent in np.flatnonzero((states < 0) | (states >= counts))[:1]:
-        checks.whole(f"agent {agent}'s state", states[agent], 0, counts[agent] - 1)
-    return FixedArray(states.astype(np.int64))
-
-
-def _checked_capacity(capacity: int | Schedule | None, n: int) -> int | Schedule:
-    if isinstance(capacity, Schedule):
-        for extreme in capacity.values.min(), capacity.values.max():
-            checks.whole("each capacity", extreme, 0, n - 1)
-        return capacity
-    if isinstance(capacity, list | tuple | np.ndarray) and np.ndim(capacity):
-        raise TypeError(
-            "capacity must be an integer: pass Schedule(capacities) for one that moves, or "
-            "resources=capacities for several resources"
-        )
-    if capacity is None and n % 2 == 0:
-        raise ValueError(
-            f"{n} agents can split evenly, leaving no minority: "
-            f"use an odd number of agents, or set a capacity such as {n // 2}"
-        )
-    return n // 2 if capacity is None else checks.whole("capacity", capacity, 0, n - 1)
-
-
-def _checked_resources(resources: Any, capacity: object) -> int | tuple[int, ...] | None:
+def _checked_resources(resources: int | Sequence[int] | None) -> int | tuple[int, ...] | None:
     if resources is None:
         return None
-    if capacity is not None:
-        raise ValueError(
-            "capacity is side 1's in the two-sided game: with resources or abstain, leave it out "
-            "and give each resource a fixed one, as in resources=[50, 30, 20]"
-        )
     if not isinstance(resources, list | tuple | range | np.ndarray):
         return checks.whole("resources", resources, 2, MAX_RESOURCES)
     checks.whole("the number of resources", len(resources), 2, MAX_RESOURCES)

@@ -5,13 +5,14 @@ Equation numbers are those of Zhang et al., arXiv:2509.11161.
 
 import operator
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from minority_env._support.arrays import Floats, ratio
 from minority_env.game.rules import Game
+from minority_env.game.sums import StateSums, Sums
 
 FEWEST_REVISITS = 30
 """A measure that compares rounds in the same state is NaN until states have recurred this often."""
@@ -29,49 +30,37 @@ _BY_RESOURCE = (
 )
 
 
-class Sums(NamedTuple):
-    """Sums over rounds. With two sides, those marked [resources] are side 1's alone.
-
-    An offset is a resource's attendance less its target. Python's integers stand where a sum must
-    stay exact.
-    """
-
-    rounds: int
-    wastes: Any  # times 4 n
-    excesses: Any  # [resources]: of the squared attendance less the capacity
-    in_use: float  # of the number of resources that someone attends
-    attendances: Any  # (cohorts, [resources])
-    products: Any  # (cohorts, cohorts, [resources]): of attendances, in the lower triangle
-    points: Any  # (cohorts,)
-    rewards: Floats  # (cohorts,): in place of points, where those would not be whole
-    by_state: Floats
-    """(states, 2 + 3 resources): visits, all the offsets' squares, and then for each resource its
-    offsets, the rounds in which it was the winner, and those that count as its wins."""
-
-
 def _mean_squared_mean(visits: Floats, sums: Floats, squares: Floats, scale: float) -> float:
     """Square each state's mean, take off the sampling bias, and average over the rounds.
 
-    A state that was seen only once cannot tell, and is left out.
+    A state that was seen only once cannot tell its mean from its noise, and is left out.
     """
-    visits, sums, squares = (part[visits > 1] for part in (visits, sums, squares))
+    recurring = visits > 1
+    visits, sums, squares = visits[recurring], sums[recurring], squares[recurring]
     if (visits - 1).sum() < FEWEST_REVISITS:
         return float("nan")
-    return float((((sums**2).sum(axis=1) - squares) / (visits - 1)).sum() / (visits.sum() * scale))
+    unbiased = ((sums**2).sum(axis=1) - squares) / (visits - 1)
+    return float(unbiased.sum() / (visits.sum() * scale))
 
 
 def _refusals(game: Game) -> dict[str, str]:
-    """The measures that have no meaning in a game, each with the reason."""
-    refused = dict.fromkeys(_BY_STATE * game.local, "each agent has a state of its own")
-    if game.graph is not None:
-        refused |= dict.fromkeys(("volatility", "utilization"), "each neighbourhood is a game")
+    """Return the measures that have no meaning in a game, each with the reason."""
+    refused = dict(game.kind.refused_measures)
+    if game.local:
+        refused |= dict.fromkeys(_BY_STATE, "each agent has a state of its own")
     return refused
 
 
+def statistics_class(game: Game) -> type["Statistics"]:
+    """Return the class that holds a game's measures."""
+    return ResourceStatistics if game.has_resources else Statistics
+
+
 def dimensions_of(game: Game) -> dict[str, tuple[str, ...]]:
-    """Every measure that a game has, with the names of its axes."""
-    kind, refused = Statistics if game.resources is None else ResourceStatistics, _refusals(game)
-    return {name: axes for name, axes in kind.DIMENSIONS.items() if name not in refused}
+    """Return every measure that a game has, with the names of its axes."""
+    refused = _refusals(game)
+    measures = statistics_class(game).DIMENSIONS
+    return {name: axes for name, axes in measures.items() if name not in refused}
 
 
 class Statistics:
@@ -100,17 +89,26 @@ class Statistics:
     """Every measure, with the names of its axes. An instance lists just those of its game."""
 
     def __init__(
-        self, game: Game, sizes: NDArray[np.int64], units: Floats, sums: Sums, sees_more: bool
+        self,
+        game: Game,
+        sizes: NDArray[np.int64],
+        points_per_reward: Floats,
+        sums: Sums,
+        sees_more: bool,
     ) -> None:
-        # `units` is how many points make each cohort's reward.
-        self.game, self.cohort_sizes, self._units, self._sums = game, sizes, units, sums
+        """`sizes` and `points_per_reward` have an item for each cohort. `sees_more` tells whether
+        a wrapper gave any agents a state that the game's state does not determine."""
+        self.game = game
+        self.cohort_sizes = sizes
+        self._points_per_reward = points_per_reward
+        self._sums = sums
         self._sees_more = sees_more
-        if game.local:
+        if game.local or game.kind.refused_measures:
             self.DIMENSIONS = dimensions_of(game)
 
     def as_dict(self) -> dict[str, Any]:
-        """Every measure of the game by name. One that a wrapper's own states spoil is NaN."""
-        spoilt = _ORDER_PARAMETERS * self._sees_more
+        """Return every measure by name. One that a wrapper's own states spoil is NaN."""
+        spoilt = _ORDER_PARAMETERS if self._sees_more else ()
         return {name: np.nan if name in spoilt else getattr(self, name) for name in self.DIMENSIONS}
 
     def __repr__(self) -> str:
@@ -119,14 +117,18 @@ class Statistics:
     def __add__(self, other: Self) -> Self:
         if not isinstance(other, Statistics):
             return NotImplemented
-        ours, theirs = ([each.cohort_sizes, each._units] for each in (self, other))
-        if other.game != self.game or not np.array_equal(ours, theirs):
+        if not (
+            other.game == self.game
+            and np.array_equal(other.cohort_sizes, self.cohort_sizes)
+            and np.array_equal(other._points_per_reward, self._points_per_reward)
+        ):
             raise ValueError("only statistics of one game and the same cohorts can be added")
         sums = Sums._make(map(operator.add, self._sums, other._sums))
         sees_more = self._sees_more or other._sees_more
-        return type(self)(self.game, self.cohort_sizes, self._units, sums, sees_more)
+        return type(self)(self.game, self.cohort_sizes, self._points_per_reward, sums, sees_more)
 
-    def _sums_for(self, measure: str) -> Sums:
+    def _require(self, measure: str) -> None:
+        """Refuse a measure that has no meaning in this game."""
         if reason := _refusals(self.game).get(measure):
             raise ValueError(
                 f"{measure} has no meaning here, as {reason}: use waste or cohort_reward"
@@ -136,30 +138,28 @@ class Statistics:
                 f"{measure} is measured in the game's states, and some agents see others: give the "
                 "game the longest memory, and wrap the cohorts that have a shorter one"
             )
-        return self._sums
-
-    def _by_state(self, measure: str) -> tuple[Floats, ...]:
-        sums = self._sums_for(measure).by_state
-        return sums[:, 0], sums[:, 1], *sums[:, 2:].reshape(len(sums), 3, -1).swapaxes(0, 1)
 
     @cached_property
-    def _scatter(self) -> Any:
+    def _by_state(self) -> StateSums:
+        return self.game.kind.state_sums(self._sums.by_state)
+
+    @cached_property
+    def _scatter(self) -> NDArray[Any]:
         """The covariance of the cohorts' attendances times rounds ** 2, subtracted exactly."""
         sums, lower = self._sums.attendances, self._sums.products
-        return np.maximum(lower, lower.swapaxes(0, 1)) * self.rounds - sums[:, None] * sums
+        products = np.maximum(lower, lower.swapaxes(0, 1))
+        scatter: NDArray[Any] = products * self.rounds - sums[:, None] * sums
+        return scatter
 
     @property
-    def _variances(self) -> Floats:
+    def _cohort_scatter(self) -> Floats:
+        """The variance of each cohort's attendance, times rounds ** 2."""
         return np.asarray(self._scatter.diagonal().T, float).clip(0)
 
-    @property
-    def _pairs(self) -> int:
-        """rounds ** 2, or 0 where one round would pass for no variance."""
-        return self.rounds**2 * (self.rounds > 1)
-
     def _mean(self, total: Any, divisor: float = 1) -> Any:
-        """Over the rounds. Integers are divided exactly."""
-        mean = total / (self.rounds * divisor or np.nan)
+        """Divide a sum by the rounds and by `divisor`. Integers are divided exactly."""
+        denominator = self.rounds * divisor
+        mean = total / denominator if denominator else total * np.nan
         return mean if isinstance(mean, np.ndarray) else float(mean)
 
     @property
@@ -183,14 +183,18 @@ class Statistics:
     @property
     def volatility(self) -> Any:
         """The mean of (attendance - capacity) ** 2 / n (Eq. 8)."""
-        return self._mean(self._sums_for("volatility").excesses, self.game.n)
+        self._require("volatility")
+        return self._mean(self._sums.squared_excesses, self.game.n)
 
     @property
     def variance(self) -> Any:
         """The variance of all the agents' attendance about its mean, over n."""
         scatter = self._scatter.sum(axis=(0, 1))
-        scatter = abs(scatter * (scatter > 0))  # rounding may take it below 0
-        return self._mean(scatter, self.rounds * self.game.n * (self.rounds > 1))
+        if self.rounds < 2:  # One round would pass for a variance of 0.
+            return scatter * np.nan
+        if not isinstance(scatter, int):  # Rounding may take floats below 0.
+            scatter = np.maximum(scatter, 0.0)
+        return self._mean(scatter, self.rounds * self.game.n)
 
     @property
     def predictability(self) -> float:
@@ -198,19 +202,23 @@ class Statistics:
 
         The offset is attendance - capacity - 1/2. This is the order parameter of the linear payoff.
         """
-        visits, squares, offsets, *_ = self._by_state("predictability")
-        return _mean_squared_mean(visits, offsets, squares, 2 * self.game.n)
+        self._require("predictability")
+        sums = self._by_state
+        return _mean_squared_mean(sums.visits, sums.offsets, sums.squared_offsets, 2 * self.game.n)
 
     @property
     def winner_predictability(self) -> float:
-        """0 if each state's winner is uniform, and 1 if it is certain.
+        """How well the state foretells the winner, from 0 for not at all to 1 for surely.
 
         With two sides it is the mean over rounds of (2 p - 1) ** 2, where p is the state's
         `win_probability`. This is the order parameter of the sign payoff.
         """
-        (visits, _, _, winners, _), sides = self._by_state("winner_predictability"), self.game.sides
-        surplus, certain = winners - visits[:, None] / sides, 1 - 1 / sides
-        return _mean_squared_mean(visits, surplus, visits * certain, certain)
+        self._require("winner_predictability")
+        visits = self._by_state.visits
+        surplus = self._by_state.winners - visits[:, None] / self.game.sides
+        # In any one round the squares of the surpluses add up to this.
+        square = 1 - 1 / self.game.sides
+        return _mean_squared_mean(visits, surplus, visits * square, square)
 
     @property
     def cohort_attendance(self) -> Floats:
@@ -220,48 +228,54 @@ class Statistics:
     @property
     def cohort_volatility(self) -> Floats:
         """(cohorts,): the variance of each cohort's attendance, over its size (Eq. 9)."""
-        return ratio(self._variances.T, self.cohort_sizes * float(self._pairs)).T
+        if self.rounds < 2:
+            return self._cohort_scatter * np.nan
+        return ratio(self._cohort_scatter.T, self.cohort_sizes * float(self.rounds**2)).T
 
     @property
     def cohort_reward(self) -> Floats:
         """(cohorts,): the mean reward paid per agent and round, by each cohort's own payoff."""
-        points = ratio(self._sums.points, self.cohort_sizes * (self.rounds * self._units))
-        return points + ratio(self._sums.rewards, self.cohort_sizes * float(self.rounds))
+        sizes = self.cohort_sizes
+        from_points = ratio(self._sums.points, sizes * (self.rounds * self._points_per_reward))
+        return from_points + ratio(self._sums.rewards, sizes * float(self.rounds))
 
     @property
     def correlation(self) -> Floats:
         """(cohorts, cohorts): Pearson's r between the cohorts' attendances (Eq. 13)."""
-        return ratio(self._scatter, np.sqrt(self._variances[:, None] * self._variances))
+        variances = self._cohort_scatter
+        return ratio(self._scatter, np.sqrt(variances[:, None] * variances))
 
     @property
     def state_probability(self) -> Floats:
         """(states,): the share of rounds played in each state (Eq. 16)."""
-        return ratio(self._by_state("state_probability")[0], self.rounds)
+        self._require("state_probability")
+        return ratio(self._by_state.visits, self.rounds)
 
     @property
     def win_probability(self) -> Floats:
         """(states,): the share of each state's rounds that side 1 won (Eq. 17)."""
-        visits, *_, wins = self._by_state("win_probability")
-        shares = ratio(wins, visits[:, None])
-        return shares if self.game.resources else shares[:, 1]
+        self._require("win_probability")
+        shares = ratio(self._by_state.wins, self._by_state.visits[:, None])
+        return shares if self.game.has_resources else shares[:, 1]
 
 
 class ResourceStatistics(Statistics):
     """`Statistics` in which each measure of side 1 has a last axis for the resources.
 
-    A resource's target, which takes the place of the capacity + 1/2, is that if it has a capacity
-    and otherwise an equal share of those who play. `waste` and `predictability` are half the sum
+    A resource's target is its capacity + 1/2, or without capacities an equal share of those who
+    play. `waste` and `predictability` are half the sum
     over the resources, so they equal the two-sided game's when there are two. With capacities, a
     round within capacity counts towards `win_probability`. Variances are exact while
     rounds * n ** 2 is below 2 ** 53, and rounded from there on.
     """
 
     DIMENSIONS = {  # noqa: RUF012
-        name: axes + ("resource",) * (name in _BY_RESOURCE)
+        name: (*axes, "resource") if name in _BY_RESOURCE else axes
         for name, axes in (Statistics.DIMENSIONS | {"utilization": ()}).items()
     }
 
     @property
     def utilization(self) -> float:
         """The mean share of the resources that someone attends."""
-        return float(self._mean(self._sums_for("utilization").in_use, self.game.sides))
+        self._require("utilization")
+        return float(self._mean(self._sums.resources_in_use, self.game.sides))

@@ -111,9 +111,10 @@ def _pack_into(actions: Any, spare: NDArray[np.int64]) -> NDArray[np.int64]:
 compiles_as(words_of, _words_of)
 
 
+@compiled
 def blocks_for(n: int) -> int:
-    """The number of blocks that hold `n` agents."""
-    return -(-n // LANES)
+    """Return the number of blocks that hold `n` agents."""
+    return (n + LANES - 1) // LANES
 
 
 def to_blocks(values: ArrayLike, dtype: DTypeLike = np.float64) -> Blocks:

@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from stable_baselines3.common import vec_env
 from stable_baselines3.common.base_class import BaseAlgorithm
 
+from minority_env.envs.features import Observe, as_features
 from minority_env.envs.from_function import FromModel
-from minority_env.envs.observations import Observations, Observe, as_features
+from minority_env.envs.observations import Observations
 from minority_env.sb3.wrappers import why_observations_are_unknown
 
 

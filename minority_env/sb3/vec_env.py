@@ -123,7 +123,7 @@ class GamesVecEnv(ManyGamesEnv, VecEnv):
         if self.render_mode == "rgb_array":
             return super().render(mode)
         texts = self._frames()
-        return None if texts is None else "\n".join(texts)
+        return None if texts is None else "\n".join(map(str, texts))
 
     def get_images(self) -> list[Any]:
         """A picture for each game, rather than for each of its seats."""
@@ -164,7 +164,7 @@ class GamesVecEnv(ManyGamesEnv, VecEnv):
     ) -> list[Any]:
         games, method = self._games_of(indices), getattr(self, method_name)
         if method_name == "render":
-            by_game = self._frames() or [None] * self.games
+            by_game: list[Any] = self._frames() or [None] * self.games
         elif method_name in ("state", "statistics"):
             by_game = method(*args, **kwargs)
         elif hasattr(GamesVecEnv, method_name) and method_name != "close":

@@ -18,17 +18,16 @@ def coin_flip(game: Game) -> dict[str, Any]:
     function decides who wins, or if the resources' capacities differ.
     On a graph it gives the waste alone.
     """
-    if game.graph is not None:
-        return {"waste": _local_waste(game)}
-    expected = _two_sides(game) if game.resources is None else _resources(game)
+    expected = _BY_KIND[game.kind.name](game)
     return {name: value for name, value in expected.items() if name in dimensions_of(game)}
 
 
-def _local_waste(game: Game) -> float:
-    """The mean of that of each neighbourhood's game."""
+def _on_graph(game: Game) -> dict[str, Any]:
+    """Average the waste of each neighbourhood's game."""
     sizes, counts = np.unique(np.broadcast_to(game.group_sizes, game.n), return_counts=True)
-    games = (Game(z, 1, resources=game.resources or 2, abstain=game.abstain) for z in sizes)
-    return float(np.average([_resources(each)["waste"] for each in games], weights=counts))
+    games = (Game(size, 1, resources=game.resources or 2, abstain=game.abstain) for size in sizes)
+    wastes = [_resources(each)["waste"] for each in games]
+    return {"waste": float(np.average(wastes, weights=counts))}
 
 
 def _two_sides(game: Game) -> dict[str, Any]:
@@ -67,3 +66,6 @@ def _resources(game: Game) -> dict[str, Any]:
         "mean_attendance": n * chance,
         "utilization": 1 - (1 - 1 / game.actions) ** n,
     }
+
+
+_BY_KIND = {"two-sided": _two_sides, "resources": _resources, "graph": _on_graph}

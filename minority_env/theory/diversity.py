@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from minority_env import checks
-from minority_env.game.rules import MAX_MEMORY
+from minority_env.game.states import MAX_MEMORY
 from minority_env.theory.arguments import Values, positive
 
 

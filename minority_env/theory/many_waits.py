@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from minority_env import checks
 from minority_env._jit.compilation import GENERATOR, compiled, kernel
 from minority_env.engine import interrupts
-from minority_env.engine.match import Seed, seed_sequence
+from minority_env.engine.seeding import Seed, seed_sequence
 from minority_env.theory.diversity import step_size
 
 _DIRECTIONS = np.array([[1, 0], [0, 1], [1, 1], [1, -1]])
@@ -44,8 +44,10 @@ def many_waits_variance(
     rng = np.random.default_rng(seed_sequence(seed))
     with checks.allocating(48 * samples, f"{samples:,} samples", "ask for fewer"):
         excesses, variances = 2 * rng.binomial(n, 0.5, (samples, 2)) - n, np.empty(samples)
-    for start, stop in interrupts.bursts(samples, 1):
-        _sample()(delta, rng, excesses[start:stop], variances[start:stop])
+    start = 0
+    for length in interrupts.bursts(samples, 1):
+        _sample()(delta, rng, excesses[start : start + length], variances[start : start + length])
+        start += length
     variances /= 4 * n
     return MonteCarloMean(float(variances.mean()), float(variances.std(ddof=1) / samples**0.5))
 

@@ -54,8 +54,8 @@ def test_the_games_own_memory_and_payoff_change_nothing():
 
 @pytest.mark.slow
 def test_a_wrapper_keeps_a_compiled_cohort_compiled():
-    assert not mg.Simulation(WithMemory(QLearning(9), 5)).match.calls_python
-    assert mg.Simulation(WithMemory(leaners(9, Leaner), 5)).match.calls_python
+    assert not mg.Simulation(WithMemory(QLearning(9), 5)).match.wiring.calls_python
+    assert mg.Simulation(WithMemory(leaners(9, Leaner), 5)).match.wiring.calls_python
 
 
 def test_a_state_out_of_range_is_an_error_that_names_it():

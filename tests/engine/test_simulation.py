@@ -14,7 +14,6 @@ import minority_env as mg
 from learners import Leaner, Plays, leaners
 from minority_agents import Classical, CoinFlip, DiverseBias, QLearning, mixed_population
 from minority_env.engine import interrupts
-from minority_env.engine.match import Match
 
 POPULATION = [Classical(70), QLearning(65), DiverseBias(9, draws=7), CoinFlip(3)]
 
@@ -187,7 +186,7 @@ def test_a_reseeded_match_is_the_one_that_its_seed_makes(extra):
     sim = mg.Simulation([Classical(0), *POPULATION, extra], seed=0, **settings)
     sim.run(77)
     former, values = sim.cohorts[2], sim.cohorts[2].q_values
-    Match.reseed([sim.match], [1])
+    sim.match.reseed(1)
     assert_same_future(sim, mg.Simulation(sim.policies, seed=1, **settings))
     assert np.array_equal(former.q_values, values)
 
@@ -205,8 +204,8 @@ def test_a_long_run_in_a_loop_of_its_own_plays_the_same_game(settings):
     sim.run(1_000_000)
     by_address = copy.deepcopy(sim)
     trace, stats = by_address.record(500), sim.run(500)
-    assert sim.match._inlined is not None
-    assert by_address.match._inlined is None
+    assert sim.match.wiring.inlined is not None
+    assert by_address.match.wiring.inlined is None
     assert stats.cohort_attendance.tolist() == trace.cohort_attendance.mean(axis=0).tolist()
     assert (sim.cohorts[1].q_values == by_address.cohorts[1].q_values).all()
     assert (sim.record(50).actions == by_address.record(50).actions).all()

@@ -12,7 +12,7 @@ import minority_env as mg
 from learners import call_compiled, scripted
 from minority_agents import Classical, CoinFlip, QLearning
 from minority_env._jit.native import call
-from minority_env.engine import board
+from minority_env.game import columns
 
 
 def test_the_minority_wins_and_the_winner_enters_the_lowest_bit():
@@ -109,17 +109,17 @@ def test_what_has_nothing_to_average_is_nan():
 def test_statistics_stay_exact_past_two_to_the_31_rounds_of_a_million_strong_herd():
     def add_rounds(log, function, handle, n, rounds):
         """A million agents who all but one pick side 1, then all but two."""
-        now = np.zeros(board.COUNTS + 1, np.int64)
-        now[board.CAPACITY] = n // 2
+        now = np.zeros(columns.COHORT_ATTENDANCES + 1, np.int64)
+        now[columns.CAPACITY] = n // 2
         for played in range(rounds):
-            now[board.ATTENDANCE] = now[board.COUNTS] = n - 1 - played % 2
+            now[columns.ATTENDANCE] = now[columns.COHORT_ATTENDANCES] = n - 1 - played % 2
             if log.add(now, now) or played == rounds - 1:
                 call(function, handle, 0)
 
     # Start from the sums of two rounds times 2**30, then add enough to overflow a single word.
     n, added = 1_000_001, 40_000_000
     match, rounds = mg.Simulation(CoinFlip(n), payoff="linear").match, 2**31 + added
-    tally, summing = match.setup.tally, match._board.referee.sum_log
+    tally, summing = match.tally, match.wiring.board.referee.sum_log
     call_compiled(add_rounds, tally.log, *summing, n, 2)
     for sums in tally.by_state, tally.by_cohort:
         sums[1], sums[0] = sums[0] // 4, sums[0] % 4 * 2**30
@@ -141,3 +141,28 @@ def test_a_million_agents_in_a_herd():
     assert stats.variance == n / 4
     assert stats.cohort_volatility[0] == pytest.approx(n / 4, rel=1e-15)
     assert stats.cohort_reward[0] == -1
+
+
+@pytest.mark.parametrize("rules", [{}, {"resources": 3}])
+@pytest.mark.parametrize("actions", [[0.3, 0.5, 0.9], [0, 1, np.nan], [0, 1, 3], [-1, 0, 1]])
+def test_an_outcome_refuses_an_array_with_an_action_that_the_game_lacks(rules, actions):
+    sim = mg.Simulation(CoinFlip(3), seed=0, **rules)
+    sim.run(1)
+    outcome = sim.match.wiring.office.desk(0).outcome(sim.match.rounds.now, 0, 0, False)
+    assert outcome.reward(np.array([0, 1])).tolist() == list(outcome.rewards[:2])
+    with pytest.raises(IndexError, match="does not have"):
+        outcome.reward(np.array(actions))
+
+
+@pytest.mark.parametrize(
+    ("rules", "name"),
+    [
+        ({}, "two-sided"),
+        ({"watch": mg.Graph.ring(5)}, "two-sided"),
+        ({"abstain": True}, "resources"),
+        ({"resources": 3}, "resources"),
+        ({"graph": mg.Graph.ring(5), "resources": 3}, "graph"),
+    ],
+)
+def test_a_game_has_one_kind(rules, name):
+    assert mg.Game(5, **rules).kind.name == name

@@ -21,7 +21,7 @@ class CrowdAvoiding(Policy):
     plays_resources = plays_graphs = True
 
     def spawn(self, game: Game, rng: np.random.Generator) -> "CrowdAvoidingCohort":
-        if game.resources is None:
+        if not game.has_resources:
             raise checks.CannotPlay(
                 "CrowdAvoiding chooses among resources: set resources to their number, such as "
                 f"{max(game.n, 2)}, or to their capacities"

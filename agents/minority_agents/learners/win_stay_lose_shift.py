@@ -31,7 +31,7 @@ class WinStayLoseShift(PerState):
         choices = rng.integers(game.actions, size=(self.tables(game), self.n), dtype=np.int16)
         shift = np.full(self.n, self.shift)
         if not game.packable:
-            settings = shift, self.per_state, game.graph is not None
+            settings = shift, self.per_state, game.kind.has_group_per_agent
             return AnyActions(choices.T.copy(), np.zeros(self.n, np.int16), *settings)
         words = np.zeros(lanes.blocks_for(self.n), np.int64)
         return TwoSides(

@@ -107,7 +107,7 @@ class WithState(_OwnState):
     def inner_game(self, game: Game) -> Game:
         if callable(self.state):
             return game.with_states(self.states or game.states)
-        if game.resources is not None:
+        if game.has_resources:
             raise checks.CannotPlay(
                 "with resources the attendance is an array, not a state: give WithState a function "
                 "of it, such as lambda outcome: outcome.attendance[0], and states=n + 1"

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from minority_env import CannotPlay, Cohort, Game, Wrapper
+from minority_env import Cohort, Game, Wrapper
 
 
 @dataclass(frozen=True)
@@ -26,11 +26,6 @@ class WithPayoff(Wrapper):
             Game(1, payoff=self.payoff)
 
     def own_game(self, game: Game) -> Game:
-        if callable(self.payoff) and game.graph is not None:
-            raise CannotPlay(
-                "a payoff function is asked about the whole game's attendance, and a graph has "
-                "one for each agent: give WithPayoff the name of a built-in payoff"
-            )
         return self.policy.own_game(game.with_payoff(self.payoff))
 
     def spawn(self, game: Game, rng: np.random.Generator) -> Cohort:

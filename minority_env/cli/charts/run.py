@@ -36,7 +36,7 @@ def draw_run(sim: Simulation, stats: Statistics, policy_names: Sequence[str]) ->
         _CohortStyle(cohort, f"{label_for(policy_names[cohort])} ({sizes[cohort]:,})", color)
         for cohort, color in zip(sizes, pick_colors(len(sizes)), strict=True)
     ]
-    if sim.game.resources is None:
+    if not sim.game.has_resources:
         _draw_two_sides(total_panel, cohort_panel, trace, sim.game.n, styles)
     else:
         _draw_resources(total_panel, cohort_panel, trace, stats, styles)
@@ -92,7 +92,7 @@ def _draw_resources(
         tops = bottoms + stats.cohort_attendance[cohort]
         cohort_panel.stairs(tops, bar_edges, baseline=bottoms, fill=True, label=label, color=color)
         bottoms = tops
-    if isinstance(game.resources, tuple) and game.graph is None:
+    if isinstance(game.resources, tuple) and not game.kind.has_group_per_agent:
         cohort_panel.stairs(
             game.resources,
             bar_edges,

@@ -29,7 +29,7 @@ def run_as_text(sim: Simulation, measured: Measurement, settings: Settings) -> s
     """Return what was played, the tables of measures, and any notes on them."""
     stats = measured.drift.stats
     paragraphs = [_heading(sim, settings), _overall_table(measured)]
-    if sim.game.resources is not None:
+    if sim.game.has_resources:
         paragraphs.append(_resource_table(stats))
     paragraphs.append(_cohort_table(stats, settings))
     paragraphs += _notes(measured, shown=[sim.game.order_parameter])
@@ -51,9 +51,9 @@ def _describe_game(game: Game) -> str:
         parts.append(f"memory {game.memory}")
     else:
         parts.append(f"{game.states:,} states")
-    if game.capacity is not None:
+    if game.kind.has_capacity:
         parts.append(f"capacity {format_value(game.capacity)}")
-    if game.resources:
+    if game.has_resources:
         parts.append(f"{game.sides:,} resources")
     if game.graph:
         parts.append(f"playing {format_value(game.graph.degrees.mean())} neighbours each")

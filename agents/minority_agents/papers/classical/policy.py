@@ -35,7 +35,6 @@ from minority_env import Game, Policy, checks, lanes
 
 MAX_STRATEGIES = 1_000_000
 _MOST_IN_A_BYTE = 63  # strategies: twice the count of tied ones must fit
-_WHOLE_PAYOFFS = "sign", "linear", "majority"  # in groups, others' points may be fractions
 
 
 class _Default(int):
@@ -188,7 +187,7 @@ class Classical(EveryGame):
                 lanes.to_blocks(points), lanes.setting(np.subtract(1, self.forgetting))
             )
         whole = self.scores is None or not (points % 1).any()
-        whole &= game.capacity is not None or game.payoff in _WHOLE_PAYOFFS
+        whole &= game.kind.has_whole_points(game)
         if self.inverse_temperature is None and self.impact == 0 and whole:
             unit = game.points_per_reward
             most = unit if isinstance(unit, float) else unit.max(initial=1)

@@ -1,0 +1,61 @@
+"""Turns a player, compiled or not, into the two callbacks that the game's loop calls.
+
+Each class of cohort is thus compiled once, whatever other cohorts it plays with.
+"""
+
+from typing import NamedTuple
+
+from minority_env._jit import diagnostics
+from minority_env._jit.callbacks import SIGNATURE, Callback, python_callback
+from minority_env._jit.native import Handle, NumbaType, borrow
+from minority_env._jit.specializing import specialize
+from minority_env.engine.players import IllegalActions, Player
+from minority_env.engine.python_players import PythonPlayer
+
+
+class Connection(NamedTuple):
+    """The callbacks of one cohort, with what keeps their addresses valid."""
+
+    act: Callback
+    learn: Callback
+    handle: Handle | None = None
+    """The `Player` of a compiled cohort, as compiled code borrows it."""
+    methods: object = None
+    """The methods of a `PythonPlayer`, which the callbacks know only by their ids."""
+
+
+def connect_python(player: PythonPlayer) -> Connection:
+    """Return callbacks that take the GIL and call a plain Python cohort."""
+    act, learn = player.act, player.learn
+    return Connection(python_callback(act), python_callback(learn), methods=(act, learn))
+
+
+def connect_compiled(name: str, player: Player) -> Connection:
+    """Return the callbacks of a compiled cohort, compiling it if need be."""
+    if hasattr(player.cohort, "after_pay"):
+        mend = "Use learn or after_round"
+        raise diagnostics.refusal(name, "after_pay is for plain Python.", mend)
+    try:
+        handle = Handle(player)
+    except TypeError as error:
+        mend = "Hold only numeric arrays, numbers and tuples of those"
+        raise diagnostics.refusal(name, str(error), mend) from None
+    act, learn = specialize(name, handle.layout, ((_act, SIGNATURE), (_learn, SIGNATURE)))
+    return Connection(Callback(act, handle.address), Callback(learn, handle.address), handle)
+
+
+# `specialize` compiles the two functions below for each type of player, and sets these for each.
+TYPE: NumbaType = None
+NAME = ""
+
+
+def _act(handle: int, shared_state: int) -> int:
+    player = borrow(handle, TYPE)
+    if not player.act(shared_state):
+        raise IllegalActions(NAME, player.desk.action_count)
+    return 0
+
+
+def _learn(handle: int, first_paid_cohort: int) -> int:
+    borrow(handle, TYPE).learn(first_paid_cohort)
+    return 0

@@ -1,1 +1,0 @@
-"""The engine's part for any number of actions, played in one group or in one for each agent."""

@@ -1,0 +1,74 @@
+"""A cohort at play: the calls that each round makes to a compiled cohort."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from minority_env import lanes
+from minority_env._jit.compilation import compiled
+from minority_env._jit.overloads import compiles_as
+from minority_env.engine.state_views import StateView
+from minority_env.game.cohorts import Cohort, after_round, learn
+from minority_env.game.columns import Row
+from minority_env.game.kinds.roles import Desk
+
+
+class IllegalActions(ValueError):
+    """A cohort's `act` returned something that cannot be played.
+
+    Its arguments are the policy's name, the number of actions, and perhaps what was found. Compiled
+    code cannot format text, so the message is made only when it is read.
+    """
+
+    def __str__(self) -> str:
+        name, action_count, *found = self.args
+        legal = "0 or 1" if action_count == 2 else f"from 0 to {action_count - 1}"
+        message = f"{name}: act must return a 1-D array with one action, {legal}, for each agent"
+        return f"{message}, not {found[0]}" if found else message
+
+
+@compiled
+class Player(NamedTuple):
+    """A cohort, with all else that it needs to take part in a round."""
+
+    cohort: Cohort
+    rng: np.random.Generator
+    desk: Desk
+    states: StateView
+    now: Row
+    number: int
+    """The cohort's number in the lineup."""
+
+    def act(self, shared_state: int) -> bool:
+        """Ask the cohort for its actions, hand them in, and return whether they are legal."""
+        chosen = self.cohort.act(self.states.to_act_in(shared_state), self.rng)
+        return _hand_in(chosen, self.desk)
+
+    def learn(self, first_paid_cohort: int) -> None:
+        """Show the cohort the round just played. If that pays its actions, let it learn."""
+        desk = self.desk
+        state, next_state = self.states.of_last_round()
+        outcome = desk.outcome(self.now, state, next_state, own_winner=False)
+        after_round(self.cohort, outcome, desk.played)
+        if self.number >= first_paid_cohort:
+            # The rewards are those of this round. The states and actions are the paid round's.
+            state, next_state = self.states.of_paid_round()
+            outcome = desk.outcome(self.now, state, next_state, own_winner=True)
+            learn(self.cohort, outcome, desk.paid, self.rng)
+
+
+def _hand_in(chosen: object, desk: Desk) -> bool:
+    """Give the desk whatever `act` returned. The type of that picks a body when compiling."""
+    raise NotImplementedError("only compiled code calls this")
+
+
+def _compiled_hand_in(chosen_class: type | None) -> Callable[..., bool]:
+    if chosen_class is lanes.Packed:
+        return lambda chosen, desk: desk.take_words(chosen.words)
+    if chosen_class is list:  # `compiles_as` calls a 1-D array a list too.
+        return lambda chosen, desk: desk.take_array(chosen)
+    return lambda chosen, desk: False
+
+
+compiles_as(_hand_in, _compiled_hand_in)

@@ -1,0 +1,115 @@
+"""The calls that each round makes to a cohort in plain Python."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from minority_env import lanes
+from minority_env._support.arrays import Floats, Integers
+from minority_env.engine.players import IllegalActions, Player
+from minority_env.game import columns
+from minority_env.game.cohorts import learn
+from minority_env.game.outcomes import AnyOutcome, Outcome, ResourceOutcome, State
+from minority_env.game.rules import Game
+
+Value = TypeVar("Value")
+
+_MOST_REMEMBERED_OUTCOMES = 1024
+
+
+class PythonPlayer:
+    """Does for a plain Python cohort what `Player` does for a compiled one.
+
+    The cohort is given copies of all arrays, since it may keep them.
+
+    Args:
+        name: The policy's, for errors.
+        last_actions: A function that returns all the seats' actions, for `after_pay`.
+    """
+
+    def __init__(
+        self, name: str, player: Player, game: Game, last_actions: Callable[[], Integers]
+    ) -> None:
+        self._name = name
+        self._player = player
+        self._last_actions = last_actions if game.local else None
+        self._outcomes_recur = game.kind.outcomes_recur and not game.local
+        self._outcomes: dict[tuple[object, ...], AnyOutcome] = {}
+
+    def act(self, shared_state: int) -> int:
+        """Ask the cohort for its actions, check them, and hand them in."""
+        cohort, rng, desk, states, _, _ = self._player
+        chosen = cohort.act(_copied(states.to_act_in(shared_state)), rng)
+        if isinstance(chosen, lanes.Packed):
+            if not desk.take_words(chosen.words):
+                raise IllegalActions(self._name, desk.action_count)
+        else:
+            desk.take_checked(self._checked(np.asarray(chosen)))
+        return 0
+
+    def _checked(self, chosen: NDArray[Any]) -> NDArray[np.number]:
+        desk = self._player.desk
+        if chosen.shape != (desk.size,):
+            found = f"shape {chosen.shape} for {desk.size} agents"
+            raise IllegalActions(self._name, desk.action_count, found)
+        if chosen.dtype == bool:
+            return chosen
+        if desk.action_count == 2 or chosen.dtype.kind not in "iuf":
+            legal = (chosen == 0) | (chosen == 1)
+        else:
+            legal = (chosen >= 0) & (chosen < desk.action_count) & (np.floor(chosen) == chosen)
+        if not legal.all():
+            raise IllegalActions(self._name, desk.action_count, repr(chosen[~legal].tolist()[0]))
+        return chosen
+
+    def learn(self, first_paid_cohort: int) -> int:
+        """Call the cohort's `after_round`, `learn` and `after_pay`, in that order."""
+        cohort, rng, desk, states, _, number = self._player
+        if hasattr(cohort, "after_round"):
+            outcome = self._outcome(*states.of_last_round(), own_winner=False)
+            cohort.after_round(outcome, _copied(desk.played))
+        outcome = self._outcome(*states.of_paid_round(), own_winner=True)
+        is_paid = number >= first_paid_cohort
+        if is_paid:
+            learn(cohort, outcome, _copied(desk.paid), rng)
+        if hasattr(cohort, "after_pay"):
+            rewards = self._pay(outcome) if is_paid else np.zeros(desk.size)
+            cohort.after_pay(rewards, self._last_actions() if self._last_actions else None)
+        return 0
+
+    def _pay(self, outcome: AnyOutcome) -> Floats:
+        """Return what each agent is paid."""
+        actions = np.asarray(self._player.desk.paid)
+        by_action = np.asarray(outcome.rewards)
+        if by_action.ndim == 1:  # These actions need no check, so `take` is quicker than `reward`.
+            return by_action.take(actions)
+        rewards: Floats = outcome.reward(actions)
+        return rewards
+
+    def _outcome(self, state: State, next_state: State, own_winner: bool) -> AnyOutcome:
+        desk = self._player.desk
+        facts = self._player.now[: columns.NEXT_CAPACITY + 1].tolist()
+        if not self._outcomes_recur:
+            return _copied(desk.outcome(facts, state, next_state, own_winner))
+        # Working an outcome out in Python takes longer than the rest of the round.
+        key = *facts, state, next_state, own_winner
+        outcome = self._outcomes.get(key)
+        if outcome is None:
+            outcome = desk.outcome(facts, state, next_state, own_winner)
+            if len(self._outcomes) < _MOST_REMEMBERED_OUTCOMES:
+                self._outcomes[key] = outcome
+        return outcome
+
+
+def _copied(value: Value) -> Value:
+    """Return `value` with copies of its arrays, and with Python's numbers for NumPy's."""
+    copy: Any = value
+    if isinstance(value, np.ndarray):
+        copy = value.copy()
+    elif isinstance(value, Outcome | ResourceOutcome | lanes.Packed):
+        copy = type(value)._make(map(_copied, value))
+    elif isinstance(value, np.generic):
+        copy = value.item()
+    return copy  # type: ignore[no-any-return]

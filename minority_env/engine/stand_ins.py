@@ -1,0 +1,36 @@
+"""Lets a stand-in play the first cohort's seats, so that the other cohorts can settle first."""
+
+from minority_env.engine import interrupts
+from minority_env.engine.lineup import spawn
+from minority_env.engine.match import Match
+from minority_env.game.policy import Policy
+
+
+def settle(match: Match, stand_in: Policy, rounds: int) -> None:
+    """Play `rounds` rounds with `stand_in` as cohort 0, which is the controlled seats if any.
+
+    The stand-in draws as it would as the first cohort of a simulation. The actions that it leaves
+    waiting for a delayed reward are paid to nobody.
+    """
+    lineup, wiring = match.lineup, match.wiring
+    with match.exclusively():
+        rng = match.streams.new(len(lineup.seats))
+        cohort = spawn(stand_in, lineup.game.for_seats(lineup.seats[0]), rng)
+        usual = wiring.connections
+        wiring.use(usual | {0: wiring.connect(0, stand_in, cohort, rng)})
+        try:
+            interrupts.play(match, rounds, match.play_by_address)
+        finally:
+            match.rounds.withhold_first_cohorts_pay()
+            wiring.use(usual)
+            if not lineup.controlled and lineup.game.capacity_moves:
+                _spawn_first_cohort_again(match)
+
+
+def _spawn_first_cohort_again(match: Match) -> None:
+    """Replace the first cohort, which has yet to play, by one that knows the coming capacities."""
+    lineup, streams = match.lineup, match.streams
+    streams.cohorts[0] = streams.new(len(lineup.policies))
+    game = lineup.games[0].from_round(match.rounds.finished)
+    match.cohorts = spawn(lineup.policies[0], game, streams.cohorts[0]), *match.cohorts[1:]
+    match.wiring.connect_all(match.cohorts, streams.cohorts)

@@ -1,1 +1,0 @@
-"""The engine's part for one group that chooses between two sides. An action can be one bit."""

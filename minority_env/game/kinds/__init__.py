@@ -1,0 +1,16 @@
+"""The kinds of game. Each has a folder, whose `kind.py` holds all that sets it apart."""
+
+from minority_env.game.graphs import Graph
+from minority_env.game.kinds.graph.kind import OnGraph
+from minority_env.game.kinds.kind import Kind
+from minority_env.game.kinds.resources.kind import WithResources
+from minority_env.game.kinds.two_sided.kind import TwoSided
+
+
+def kind_for(*, resources: int | tuple[int, ...] | None, graph: Graph | None) -> Kind:
+    """Return the kind of game that these settings make."""
+    if graph is not None:
+        return OnGraph()
+    if resources is not None:
+        return WithResources()
+    return TwoSided()
