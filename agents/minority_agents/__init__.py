@@ -1,4 +1,4 @@
-"""The bundled policies. They use nothing but the public protocol of `minority_env`."""
+"""The bundled policies plug into `minority_env` by the same protocol as a user's own."""
 
 from minority_agents.learners.coin_flip import CoinFlip
 from minority_agents.learners.crowd_avoiding import CrowdAvoiding

@@ -1,4 +1,4 @@
-"""Learners with neural networks. They need the extra `torch`."""
+"""These learners have neural networks, and need the extra `torch`."""
 
 from importlib.util import find_spec
 

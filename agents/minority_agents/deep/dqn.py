@@ -1,15 +1,15 @@
-"""Deep Q-learning with a network, an optimiser and a replay memory for each agent."""
+"""In independent deep Q-learning, each agent has its own network, optimiser and replay memory."""
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from minority_agents.aliases import AnyOutcome, Integers, State
 from minority_agents.deep.networks import Networks, parameter_shapes
-from minority_env import Game, Outcome, Parts, Policy, ResourceOutcome, checks
+from minority_env import Game, Parts, Policy, checks
 from minority_env._support.arrays import read_only
 
 
@@ -57,8 +57,10 @@ class IndependentDQN(Policy):
             self.store(**{name: checks.whole(name, getattr(self, name), 1)})
 
     def widths(self, game: Game) -> tuple[int, ...]:
-        """The sizes of the layers, from the inputs to the actions."""
-        return game.memory * (_base(game) - 1), *[self.hidden] * self.layers, game.actions
+        """Return the sizes of the layers, from the inputs to the actions."""
+        inputs = game.memory * (_base(game) - 1)
+        hidden_layers = [self.hidden] * self.layers
+        return inputs, *hidden_layers, game.actions
 
     def spawn(self, game: Game, rng: np.random.Generator) -> "DQNCohort":
         return DQNCohort(self, game, rng)
@@ -70,20 +72,27 @@ class IndependentDQN(Policy):
 
 
 def _base(game: Game) -> int:
-    """The number of values that a digit of the state can have."""
+    """Return the number of values that a digit of the state can have."""
     return game.sides if game.watch is None else game.actions
 
 
-_MEMORY = np.dtype([("state", "i4"), ("action", "i4"), ("reward", "f4"), ("next_state", "i4")])
+_EXPERIENCE = np.dtype([("state", "i4"), ("action", "i4"), ("reward", "f4"), ("next_state", "i4")])
 
 
 @Parts(
     per_agent=["networks", "target_weights", "memories", "remembered"],
     shared=["rounds"],
-    anew=["policy", "gamma", "epsilon", "states", "base", "places", "reward_unit"],
+    anew=["policy", "gamma", "epsilon", "states", "base", "place_values", "reward_unit"],
 )
 class DQNCohort:
-    """Rewards are divided by the greatest in size, if known, so that settings suit any payoff."""
+    """Holds each agent's network, target network and replay memory.
+
+    Rewards are divided by the greatest in size, if that is known, so that settings suit any payoff.
+
+    Attributes:
+        memories: (agents, replay) experiences, of which each new one replaces the oldest.
+        remembered: (agents, 1): how many rounds each has played. Carried agents have played more.
+    """
 
     def __init__(self, policy: IndependentDQN, game: Game, rng: np.random.Generator) -> None:
         def column(setting: checks.PerAgent) -> NDArray[np.float32]:
@@ -91,37 +100,41 @@ class DQNCohort:
 
         self.networks = Networks(policy.widths(game), column(policy.learning_rate), rng)
         self.target_weights = self.networks.weights.copy()
-        self.memories = np.zeros((policy.n, policy.replay), _MEMORY)
-        self.remembered, self.rounds = np.zeros((policy.n, 1), np.int64), 0
-        self.gamma, self.epsilon = column(policy.gamma), column(policy.epsilon)
-        self.policy, self.states, self.base = policy, game.states, _base(game)
-        self.places = self.base ** np.arange(game.memory)
+        self.memories = np.zeros((policy.n, policy.replay), _EXPERIENCE)
+        self.remembered = np.zeros((policy.n, 1), np.int64)
+        self.rounds = 0
+
+        self.policy = policy
+        self.gamma = column(policy.gamma)
+        self.epsilon = column(policy.epsilon)
+        self.states = game.states
+        self.base = _base(game)
+        self.place_values = self.base ** np.arange(game.memory)
         greatest = max(map(abs, game.reward_range))
         self.reward_unit = greatest if 0 < greatest < math.inf else 1.0
 
     @property
     def q_values(self) -> NDArray[np.float64]:
-        """(agents, states, actions): what the networks give in every state."""
+        """What the networks give in every state, as (agents, states, actions)."""
         return read_only(self.reward_unit * self._values(np.arange(self.states)).astype(float))
 
-    def act(self, state: Any, rng: np.random.Generator) -> NDArray[np.int64]:
+    def act(self, state: State, rng: np.random.Generator) -> NDArray[np.int64]:
         values = self._values(np.asarray(state)[..., None])[:, 0]
-        explores, anything = rng.random((2, len(values)))
+        n, action_count = values.shape
+        explore_draws, action_draws = rng.random((2, n))
         choices: NDArray[np.int64] = values.argmax(1)
-        explorers = explores < self.epsilon[:, 0]
-        choices[explorers] = anything[explorers] * values.shape[1]
+        explorers = explore_draws < self.epsilon[:, 0]
+        choices[explorers] = action_draws[explorers] * action_count  # Storing it rounds it down.
         return choices
 
-    def learn(
-        self,
-        outcome: Outcome | ResourceOutcome,
-        actions: NDArray[np.integer],
-        rng: np.random.Generator,
-    ) -> None:
+    def learn(self, outcome: AnyOutcome, actions: Integers, rng: np.random.Generator) -> None:
         n, replay = self.memories.shape
-        latest, agents = np.empty(n, _MEMORY), np.arange(n)
-        latest["state"], latest["next_state"] = outcome.state, outcome.next_state
-        latest["action"], latest["reward"] = actions, outcome.reward(actions) / self.reward_unit
+        agents = np.arange(n)
+        latest = np.empty(n, _EXPERIENCE)
+        latest["state"] = outcome.state
+        latest["action"] = actions
+        latest["reward"] = outcome.reward(actions) / self.reward_unit
+        latest["next_state"] = outcome.next_state
         self.memories[agents, self.remembered[:, 0] % replay] = latest
         self.remembered += 1
         self.rounds += 1
@@ -132,7 +145,7 @@ class DQNCohort:
             self.target_weights[:] = self.networks.weights
 
     def train(self, batch: NDArray[np.void]) -> None:
-        """One update from (agents, batch) memories: Q(s, a) towards r + gamma max Q'(s')."""
+        """Move Q(s, a) towards r + gamma max Q'(s'), for (agents, batch) experiences."""
         target_weights = torch.from_numpy(self.target_weights)
         best = self.networks.outputs(target_weights, self._inputs(batch["next_state"])).amax(2)
         targets = batch["reward"] + self.gamma * best.numpy()
@@ -144,12 +157,14 @@ class DQNCohort:
 
         self.networks.descend(losses)
 
-    def _inputs(self, states: NDArray[np.integer]) -> torch.Tensor:
-        digits = states[..., None] // self.places % self.base
-        named = (digits[..., None] == np.arange(1, self.base)).reshape(*states.shape, -1)
-        return torch.from_numpy(2 * named.astype(np.float32) - 1)
+    def _inputs(self, states: Integers) -> torch.Tensor:
+        """Return the networks' inputs for each state, along a new last axis."""
+        digits = states[..., None] // self.place_values % self.base
+        matches = (digits[..., None] == np.arange(1, self.base)).reshape(*states.shape, -1)
+        return torch.from_numpy(np.where(matches, np.float32(1), np.float32(-1)))
 
-    def _values(self, states: NDArray[np.integer]) -> NDArray[np.float32]:
+    def _values(self, states: Integers) -> NDArray[np.float32]:
+        """Return (agents, states, actions) values, for states that are shared or each agent's."""
         weights = torch.from_numpy(self.networks.weights)
         inputs = self._inputs(states).expand(len(weights), -1, -1)
         return self.networks.outputs(weights, inputs).numpy()

@@ -1,1 +1,1 @@
-"""The field's other learners, a file each. They share `choosing`, `per_state` and `rewards`."""
+"""The field's other learners each have a file here, beside the few helpers that they share."""

@@ -1,11 +1,12 @@
-"""Agents who choose at random: the benchmark that learners try to beat."""
+"""Agents who choose at random are the baseline that learners try to beat."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from minority_agents.aliases import Actions, AnyOutcome, State, Words
 from minority_agents.every_game import EveryGame
 from minority_env import Game, Outcome, Policy, compiled, lanes
 
@@ -19,8 +20,8 @@ class CoinFlip(EveryGame):
             return DiceCohort(game.actions, np.zeros(self.n, np.int16))
         return CoinFlipCohort(np.zeros(lanes.blocks_for(self.n), np.int64))
 
-    def carried_on(self, cohort: Any, game: Game) -> Policy:
-        return self
+    def carried_on(self, cohort: object, game: Game) -> Policy:
+        return self  # The agents have learned nothing.
 
     def why_no_attractor(self, game: Game) -> str:
         return "it chooses at random"
@@ -28,7 +29,9 @@ class CoinFlip(EveryGame):
 
 @compiled(cache=True)
 class CoinFlipCohort(NamedTuple):
-    choices: NDArray[np.int64]
+    """Agents choose between two sides by one random bit each."""
+
+    choices: Words
 
     @property
     def learns_packed(self) -> bool:
@@ -39,19 +42,21 @@ class CoinFlipCohort(NamedTuple):
             self.choices[block] = lanes.random_word(rng)
         return lanes.Packed(self.choices)
 
-    def learn(self, outcome: Outcome, actions: Any) -> None:
+    def learn(self, outcome: Outcome, actions: Actions) -> None:
         pass
 
 
 @compiled(cache=True)
 class DiceCohort(NamedTuple):
-    actions: int
+    """Agents choose among any number of actions."""
+
+    action_count: int
     choices: NDArray[np.int16]
 
-    def act(self, state: Any, rng: np.random.Generator) -> NDArray[np.int16]:
+    def act(self, state: State, rng: np.random.Generator) -> NDArray[np.int16]:
         for agent in range(len(self.choices)):
-            self.choices[agent] = int(rng.random() * self.actions)
+            self.choices[agent] = int(rng.random() * self.action_count)
         return self.choices
 
-    def learn(self, outcome: Any, actions: Any) -> None:
+    def learn(self, outcome: AnyOutcome, actions: Actions) -> None:
         pass

@@ -1,11 +1,13 @@
-"""The crowd-avoiding diners of the Kolkata Paise Restaurant problem."""
+"""The diners of the Kolkata Paise Restaurant problem avoid the crowds that they meet."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from minority_agents.aliases import State
+from minority_agents.learners.switching import another_action
 from minority_env import Game, Parts, Policy, ResourceOutcome, checks, compiled
 
 
@@ -43,29 +45,29 @@ class CrowdAvoiding(Policy):
 @compiled(cache=True)
 @Parts(per_agent=["places", "returning"], anew=["sides", "choices"])
 class CrowdAvoidingCohort(NamedTuple):
-    places: NDArray[np.int16]
-    """(agents,): where each was in the last round."""
-    returning: NDArray[np.float64]
-    """(agents,): the chance that each goes back there, which is certain from 1 on."""
+    """Agents remember where they last went, and how crowded it was."""
+
+    places: NDArray[np.int16]  # (agents,)
+    returning: NDArray[np.float64]  # (agents,): the chance to go back, which is certain from 1 on.
     sides: int
     choices: NDArray[np.int16]
 
-    def act(self, state: Any, rng: np.random.Generator) -> NDArray[np.int16]:
-        others = self.sides - 1
+    def act(self, state: State, rng: np.random.Generator) -> NDArray[np.int16]:
         for agent in range(len(self.places)):
             place = self.places[agent]
-            if not place <= others:
+            if place >= self.sides:
                 raise ValueError("CrowdAvoiding's agents come from a game with more resources")
-            other = int(rng.random() * others)
+            elsewhere = another_action(place, self.sides, rng)
             returns = rng.random() < self.returning[agent]
-            self.choices[agent] = place if returns else other + (other >= place)
+            self.choices[agent] = place if returns else elsewhere
         return self.choices
 
     def after_round(self, outcome: ResourceOutcome, actions: NDArray[np.int16]) -> None:
         for agent, place in enumerate(actions):
             room = outcome.rule.capacities[place] if outcome.rule.limited else 1
             self.places[agent] = place
-            self.returning[agent] = room / max(outcome.of(agent).attendance[np.uint16(place)], 1)
+            crowd = outcome.of(agent).attendance[np.uint16(place)]
+            self.returning[agent] = room / max(crowd, 1)
 
-    def learn(self, outcome: Any, actions: Any) -> None:
+    def learn(self, outcome: ResourceOutcome, actions: NDArray[np.int16]) -> None:
         pass

@@ -1,11 +1,15 @@
-"""The evolutionary Minority Game of Johnson, Hui, Jonson and Lo, with Hod and Nakar's prize."""
+"""These agents play the evolutionary Minority Game of Johnson, Hui, Jonson and Lo.
+
+The prize for a win is Hod and Nakar's addition.
+"""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from minority_agents.aliases import Actions, Words
 from minority_agents.copies import by_agent
 from minority_agents.learners.rewards import losers
 from minority_env import Game, Outcome, Parts, Policy, checks, compiled, lanes
@@ -40,7 +44,7 @@ class Evolving(Policy):
         blocks = lanes.blocks_for(self.n)
         return EvolvingCohort(
             n=self.n,
-            p=lanes.to_blocks(rng.random(self.n)),
+            follow_chances=lanes.to_blocks(rng.random(self.n)),
             wins=lanes.zeros((blocks,), np.float64),
             losses=lanes.zeros((blocks,), np.float64),
             trend=rng.integers(2, size=game.states, dtype=np.int8),
@@ -56,17 +60,19 @@ class Evolving(Policy):
 
 @compiled(cache=True)
 @Parts(
-    per_agent=["p", "wins", "losses"],
+    per_agent=["follow_chances", "wins", "losses"],
     shared=["trend"],
     anew=["n", "choices", "prize", "threshold", "mutation"],
 )
 class EvolvingCohort(NamedTuple):
+    """Each agent has a gene, and counts its wins and losses since that was drawn."""
+
     n: int
-    p: lanes.Blocks
+    follow_chances: lanes.Blocks  # The genes.
     wins: lanes.Blocks
     losses: lanes.Blocks
-    trend: NDArray[np.int8]  # (states,)
-    choices: NDArray[np.int64]
+    trend: NDArray[np.int8]  # (states,): the side that last won in each.
+    choices: Words
     prize: lanes.Blocks
     threshold: lanes.Blocks
     mutation: lanes.Blocks
@@ -77,29 +83,35 @@ class EvolvingCohort(NamedTuple):
 
     @property
     def genes(self) -> NDArray[np.float64]:
-        """(agents,): a copy of p."""
-        return by_agent(self.p, self.n)
+        """A copy of each agent's chance p to follow the trend."""
+        return by_agent(self.follow_chances, self.n)
 
     def act(self, state: int, rng: np.random.Generator) -> lanes.Packed:
         for block in range(len(self.choices)):
-            followers = lanes.bernoulli(self.p[block], 1.0, lanes.EVERYONE, rng)
+            followers = lanes.bernoulli(self.follow_chances[block], 1.0, lanes.EVERYONE, rng)
             self.choices[block] = followers if self.trend[state] else ~followers
         return lanes.Packed(self.choices)
 
-    def after_round(self, outcome: Outcome, actions: Any) -> None:
+    def after_round(self, outcome: Outcome, actions: Actions) -> None:
         self.trend[outcome.state] = outcome.winner
 
-    def learn(self, outcome: Outcome, actions: Any, rng: np.random.Generator) -> None:
+    def learn(self, outcome: Outcome, actions: Actions, rng: np.random.Generator) -> None:
         for block, played_one in enumerate(lanes.words_of(actions, self.choices)):
             wins, losses = self.wins[block], self.losses[block]
-            wins = lanes.where(losers(outcome, ~played_one), wins + 1, wins)
+            winners = losers(outcome, ~played_one)  # They would have lost on the other side.
+            wins = lanes.where(winners, wins + 1, wins)
             losses = lanes.where(losers(outcome, played_one), losses + 1, losses)
             score = self.prize[block] * wins - losses
             failed = lanes.bits(score < self.threshold[block])
             self.wins[block] = lanes.where(failed, 0.0, wins)
             self.losses[block] = lanes.where(failed, 0.0, losses)
             if failed:
-                p = self.p[block]
-                new = p + self.mutation[block] * (lanes.uniform(p, failed, rng) - 0.5)
-                reflected = lanes.minimum(lanes.maximum(new, 0 - new), 2 - new)
-                self.p[block] = lanes.where(failed, reflected, p)
+                self.mutate(block, failed, rng)
+
+    def mutate(self, block: int, agents: lanes.Word, rng: np.random.Generator) -> None:
+        """Draw new genes for these agents of a block."""
+        old = self.follow_chances[block]
+        new = old + self.mutation[block] * (lanes.uniform(old, agents, rng) - 0.5)
+        above_zero = lanes.maximum(new, 0 - new)  # This reflects it at 0, and the next line at 1.
+        reflected = lanes.minimum(above_zero, 2 - new)
+        self.follow_chances[block] = lanes.where(agents, reflected, old)

@@ -1,15 +1,16 @@
-"""Arthur's El Farol agents, with the linear predictors of the NetLogo library's model."""
+"""These are Arthur's El Farol agents, with the linear predictors of the NetLogo library's model."""
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from minority_agents.copies import by_agent
-from minority_env import Game, Outcome, Parts, Policy, checks, cohorts, compiled, lanes
+from minority_env import Cohort, Game, Outcome, Parts, Policy, checks, cohorts, compiled, lanes
 from minority_env._support.arrays import read_only
+from minority_env.game.rules import PayoffRule
 
 
 @dataclass(frozen=True)
@@ -46,16 +47,19 @@ class Forecasters(Policy):
             )
 
     def spawn(self, game: Game, rng: np.random.Generator) -> "ForecasterCohort":
-        window, blocks = self.window, lanes.blocks_for(self.n)
-        past = rng.integers(game.n, size=2 * window).astype(float)  # the newest first
-        w = rng.uniform(-1, 1, (self.predictors, window + 1, self.n))
+        blocks = lanes.blocks_for(self.n)
+        # Twice the window is drawn, so that the last `window` rounds each have a forecast.
+        past = rng.integers(game.n, size=2 * self.window).astype(float)
+        weights = rng.uniform(-1, 1, (self.predictors, self.window + 1, self.n))
         intercept = np.full(self.n, game.n if self.intercept is None else self.intercept, float)
-        misses = np.empty((self.predictors, window, self.n))
-        for row, ago in enumerate(reversed(range(window))):
-            terms = (w[:, lag] * past[ago + lag] for lag in range(1, window + 1))
-            misses[:, row] = abs(past[ago] - sum(terms, intercept * w[:, 0]))
+        misses = np.empty((self.predictors, self.window, self.n))
+        for row, ago in enumerate(reversed(range(self.window))):
+            forecast = intercept * weights[:, 0]
+            for lag in range(1, self.window + 1):
+                forecast += weights[:, lag] * past[ago + lag]
+            misses[:, row] = abs(past[ago] - forecast)
         return ForecasterCohort(
-            w=lanes.to_blocks(w),
+            coefficients=lanes.to_blocks(weights),
             intercept=lanes.to_blocks(intercept),
             misses=lanes.to_blocks(misses),
             oldest=np.zeros(1, np.int64),
@@ -63,21 +67,21 @@ class Forecasters(Policy):
                 lanes.zeros((game.delay + 1, self.predictors, blocks), np.float64),
                 np.zeros(1, np.int64),
             ),
-            past=past[:window].copy(),
+            past=past[: self.window].copy(),
             capacity=np.array([game.capacity_at(0)]),
             trusted=lanes.zeros((blocks,), np.float64),
             choices=np.zeros(self.n, np.int8),
             payoff=game.payoff_rule,
-            everyone=game.n,
+            game_size=game.n,
         )
 
-    def carried_on(self, cohort: Any, game: Game) -> Policy:
+    def carried_on(self, cohort: Cohort, game: Game) -> Policy:
         if isinstance(cohort, ForecasterCohort):  # A new game starts its schedule afresh.
             cohort = cohort._replace(capacity=np.array([game.capacity_at(0)]))
         return super().carried_on(cohort, game)
 
     def seen_game(self, game: Game) -> Game:
-        return game.with_states(game.n + 1)  # they act on attendances
+        return game.with_states(game.n + 1)  # The agents act on attendances.
 
     def footprint(self, game: Game) -> int:
         return 32 * (self.n + lanes.LANES) * self.predictors * (self.window + game.delay + 2)
@@ -85,64 +89,74 @@ class Forecasters(Policy):
 
 @compiled(cache=True)
 @Parts(
-    per_agent=["w", "misses"],
+    per_agent=["coefficients", "misses"],
     shared=["oldest", "past"],
-    anew=["intercept", "forecasts", "capacity", "trusted", "choices", "payoff", "everyone"],
+    anew=["intercept", "forecasts", "capacity", "trusted", "choices", "payoff", "game_size"],
 )
 class ForecasterCohort(NamedTuple):
-    w: lanes.Blocks  # (predictors, window + 1, blocks)
+    """Each agent holds its predictors, and knows by how much each has lately missed."""
+
+    coefficients: lanes.Blocks  # (predictors, window + 1, blocks): the weights w.
     intercept: lanes.Blocks
-    misses: lanes.Blocks  # (predictors, window, blocks), as a ring
-    oldest: NDArray[np.int64]  # (1,): in that ring
-    forecasts: cohorts.Ring  # (predictors, blocks) for each round
-    past: NDArray[np.float64]  # (window,): attendances, the newest first
-    capacity: NDArray[np.int64]  # (1,)
-    trusted: lanes.Blocks  # the forecast on which each agent last acted
+    misses: lanes.Blocks  # (predictors, window, blocks): each new miss replaces the oldest.
+    oldest: NDArray[np.int64]  # (1,): the index of the oldest miss.
+    forecasts: cohorts.Ring  # (predictors, blocks) for each round that is yet to be paid.
+    past: NDArray[np.float64]  # (window,): the attendances, the newest first.
+    capacity: NDArray[np.int64]  # (1,): that of the coming round.
+    trusted: lanes.Blocks  # The forecast on which each agent last acted.
     choices: NDArray[np.int8]
-    payoff: Any
-    everyone: int
+    payoff: PayoffRule
+    game_size: int
 
     @property
     def weights(self) -> NDArray[np.float64]:
-        """(agents, predictors, window + 1): a copy of w."""
-        return by_agent(self.w, len(self.choices))
+        """A copy of the weights w, as (agents, predictors, window + 1)."""
+        return by_agent(self.coefficients, len(self.choices))
 
     @property
     def errors(self) -> NDArray[np.float64]:
-        """(agents, predictors): by how much the last `window` forecasts missed in all."""
+        """The total by which the last `window` forecasts missed, as (agents, predictors)."""
         return read_only(by_agent(self.misses, len(self.choices)).sum(axis=2))
 
     def act(self, state: int, rng: np.random.Generator) -> NDArray[np.int8]:
-        w, misses = lanes.strips(self.w), lanes.strips(self.misses)
-        intercept, trusted = lanes.strips(self.intercept), lanes.strips(self.trusted)
+        self.forecast()
+        for agent in range(len(self.choices)):
+            expected = min(max(lanes.flat(self.trusted)[agent], 0.0), self.game_size)
+            self.choices[agent] = self.payoff.winner(math.ceil(expected), self.capacity[0])
+        return self.choices
+
+    def forecast(self) -> None:
+        """Note every predictor's forecast, and trust that of the one that has missed least."""
+        weights = lanes.strips(self.coefficients)
+        misses = lanes.strips(self.misses)
+        intercept = lanes.strips(self.intercept)
+        trusted = lanes.strips(self.trusted)
         forecasts = lanes.strips(self.forecasts.rows)[self.forecasts.ago(0)]
-        for strip in range(-(-len(self.choices) // lanes.STRIP)):
+        for strip in range((len(self.choices) + lanes.STRIP - 1) // lanes.STRIP):
             least = lanes.like(trusted[strip], math.inf)
-            for each in range(len(w)):
-                forecast = intercept[strip] * w[each, 0, strip]
+            for predictor in range(len(weights)):
+                forecast = intercept[strip] * weights[predictor, 0, strip]
                 error = lanes.like(forecast, 0.0)
                 for lag in range(len(self.past)):
                     lanes.short_loop()
-                    forecast = forecast + w[each, lag + 1, strip] * self.past[lag]
-                    error = error + misses[each, lag, strip]
-                forecasts[each, strip] = forecast
+                    forecast = forecast + weights[predictor, lag + 1, strip] * self.past[lag]
+                    error = error + misses[predictor, lag, strip]
+                forecasts[predictor, strip] = forecast
                 trusted[strip] = lanes.where(lanes.bits(error <= least), forecast, trusted[strip])
                 least = lanes.minimum(least, error)
-        for agent in range(len(self.choices)):
-            expected = min(max(lanes.flat(self.trusted)[agent], 0.0), self.everyone)
-            self.choices[agent] = self.payoff.winner(math.ceil(expected), self.capacity[0])
-        return self.choices
 
     def after_round(self, outcome: Outcome, actions: NDArray[np.int8]) -> None:
         for lag in range(len(self.past) - 1, 0, -1):
             self.past[lag] = self.past[lag - 1]
-        self.past[0], self.capacity[0] = outcome.attendance, outcome.next_capacity
+        self.past[0] = outcome.attendance
+        self.capacity[0] = outcome.next_capacity
         self.forecasts.advance()
 
     def learn(self, outcome: Outcome, actions: NDArray[np.int8]) -> None:
-        row, oldest = self.forecasts.ago(0), self.oldest[0]
-        for each in range(len(self.w)):
+        paid_round = self.forecasts.ago(0)
+        oldest = self.oldest[0]
+        for predictor in range(len(self.coefficients)):
             for block in range(len(self.trusted)):
-                miss = self.forecasts.rows[row, each, block] - outcome.attendance
-                self.misses[each, oldest, block] = lanes.maximum(miss, 0 - miss)
+                miss = self.forecasts.rows[paid_round, predictor, block] - outcome.attendance
+                self.misses[predictor, oldest, block] = lanes.maximum(miss, 0 - miss)
         self.oldest[0] = (oldest + 1) % len(self.past)

@@ -1,11 +1,12 @@
-"""The speculators of Challet and Marsili's grand-canonical game (Phys. Rev. E 68, 036132)."""
+"""Speculators play Challet and Marsili's grand-canonical game (Phys. Rev. E 68, 036132)."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from minority_agents.aliases import Integers, State
 from minority_agents.copies import by_agent
 from minority_agents.tables import action_type, credit, random_tables, tables_bytes
 from minority_env import Game, Parts, Policy, ResourceOutcome, checks, compiled, lanes
@@ -38,8 +39,10 @@ class Speculators(Policy):
             raise checks.CannotPlay(
                 "Speculators stay out while their tables lose: set abstain=True"
             )
-        in_a = game.payoff in ("linear", "majority")
-        unit = float(np.max(game.points_per_reward / (game.group_sizes if in_a else 1), initial=0))
+        points_per_unit = game.points_per_reward
+        if game.payoff in ("linear", "majority"):  # The threshold is then in units of A.
+            points_per_unit = points_per_unit / game.group_sizes
+        unit = float(np.max(points_per_unit, initial=0))  # It is the same for all the agents.
         blocks = lanes.blocks_for(self.n)
         return SpeculatorCohort(
             n=self.n,
@@ -68,39 +71,40 @@ class Speculators(Policy):
     anew=["n", "unit", "cost", "abstain", "choices", "spare"],
 )
 class SpeculatorCohort(NamedTuple):
+    """Each agent holds one table and its score."""
+
     n: int
-    unit: float
-    """The points in a unit of the threshold."""
-    scored_in: NDArray[np.float64]
-    """(1,): `unit`, or until they play, that of the game that the agents were carried from."""
-    cost: lanes.Setting
+    unit: float  # The points in a unit of the threshold.
+    scored_in: NDArray[np.float64]  # (1,): the unit of `points`, which carried agents bring along.
+    cost: lanes.Setting  # The threshold, in points.
     entries: lanes.Blocks  # (states, 1, blocks)
     points: lanes.Blocks  # (1, blocks)
-    abstain: int
+    abstain: int  # The action by which an agent stays out.
     choices: lanes.Blocks  # (blocks,)
-    spare: lanes.Blocks
+    spare: lanes.Blocks  # (1, blocks): room for `lanes.rows`.
 
     @property
-    def tables(self) -> NDArray[Any]:
-        """(agents, states): a copy of the tables."""
+    def tables(self) -> Integers:
+        """A copy of the tables, as (agents, states)."""
         return by_agent(self.entries, self.n)[..., 0]
 
     @property
     def scores(self) -> NDArray[np.float64]:
-        """(agents,): a copy of the scores, in the units of the threshold."""
+        """A copy of each agent's score, in the units of the threshold."""
         return read_only(lanes.from_blocks(self.points[0], self.n) / self.scored_in)
 
-    def act(self, state: Any, rng: np.random.Generator) -> NDArray[Any]:
-        said = lanes.rows(self.entries, state, self.spare)
+    def act(self, state: State, rng: np.random.Generator) -> Integers:
+        advice = lanes.rows(self.entries, state, self.spare)
         for block in range(len(self.choices)):
             hopeful = lanes.bits(self.points[0, block] > 0)
-            self.choices[block] = lanes.where(hopeful, said[0, block], self.abstain)
+            self.choices[block] = lanes.where(hopeful, advice[0, block], self.abstain)
         return lanes.flat(self.choices)[: self.n]
 
-    def learn(self, outcome: ResourceOutcome, actions: Any) -> None:
-        for block in range(len(self.choices) if self.scored_in[0] != self.unit else 0):
-            self.points[0, block] = self.points[0, block] * self.unit / self.scored_in[0]
-        self.scored_in[0] = self.unit
+    def learn(self, outcome: ResourceOutcome, actions: Integers) -> None:
+        if self.scored_in[0] != self.unit:  # The agents were carried from a game with other points.
+            for block in range(len(self.choices)):
+                self.points[0, block] = self.points[0, block] * self.unit / self.scored_in[0]
+            self.scored_in[0] = self.unit
         credit(self.points, lanes.rows(self.entries, outcome.state, self.spare), outcome, self.n)
         for block in range(len(self.choices)):
             self.points[0, block] = self.points[0, block] - lanes.at(self.cost, block)

@@ -1,4 +1,4 @@
-"""Classical agents with diverse initial preferences (Wong, Lim and Gao, NeurIPS 2004)."""
+"""Gives classical agents diverse initial preferences (Wong, Lim and Gao, NeurIPS 2004)."""
 
 import math
 from dataclasses import KW_ONLY, dataclass, field, replace
@@ -15,7 +15,7 @@ MAX_DRAWS = 2**40
 
 @dataclass(frozen=True)
 class DiverseBias(Classical):
-    """The classical rule, but each strategy except an agent's last starts with a private bias.
+    """Agents play the classical rule, but all their strategies except the last start with a bias.
 
     Attributes:
         draws: R, at most 2 ** 40. A bias is the sum of R fair draws of +1 or -1. With an odd R
@@ -35,7 +35,8 @@ class DiverseBias(Classical):
         draws = self.draws
         if self.diversity is not None:
             allowed = f"[0, {MAX_DRAWS / max(self.n, 1)})"
-            draws = 2 * int(checks.real("diversity", self.diversity, allowed) * self.n / 2) + 1
+            diversity = checks.real("diversity", self.diversity, allowed)
+            draws = 2 * int(diversity * self.n / 2) + 1  # This is the nearest odd number.
             if self.draws is not None and checks.whole("draws", self.draws) != draws:
                 raise ValueError(
                     f"a diversity of {self.diversity} means {draws} draws, not {self.draws}: "
@@ -44,7 +45,7 @@ class DiverseBias(Classical):
         self.store(draws=checks.whole("draws", draws, 0, MAX_DRAWS))
 
     def resized(self, n: int) -> Self:
-        """With a `diversity`, new agents' draws follow the new size."""
+        """Return this policy for `n` agents. With a `diversity`, `draws` follows the new size."""
         if self.diversity is None:
             return super().resized(n)
         fixed = replace(self, diversity=None).resized(n)
@@ -53,7 +54,8 @@ class DiverseBias(Classical):
     def initial_scores(self, rng: np.random.Generator) -> NDArray[np.int64]:
         assert self.draws is not None
         scores = super().initial_scores(rng)
-        scores[:-1] = 2 * rng.binomial(self.draws, 0.5, scores[:-1].shape) - self.draws
+        heads = rng.binomial(self.draws, 0.5, scores[:-1].shape)
+        scores[:-1] = 2 * heads - self.draws
         return scores
 
     def score_spread(self) -> float:

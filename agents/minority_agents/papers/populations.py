@@ -1,4 +1,4 @@
-"""Populations from the literature."""
+"""Builds populations from the literature."""
 
 from typing import Any
 
@@ -8,9 +8,10 @@ from minority_env import Policy, checks
 
 
 def mixed_population(n: int, f_c: float, *, strategies: int = 2, **q_settings: Any) -> list[Policy]:
-    """floor(n f_c) classical agents, then Q-learners up to `n` (Zhang et al., arXiv:2509.11161).
+    """Return floor(n f_c) classical agents, and then Q-learners up to `n`.
 
-    `strategies` goes to `Classical`, and other keywords to `QLearning`.
+    This is the population of Zhang et al., arXiv:2509.11161. `strategies` goes to `Classical`, and
+    other keywords go to `QLearning`.
     """
     n = checks.whole("n", n, 1, checks.MAX_AGENTS)
     classical = checks.share("f_c", f_c, n)

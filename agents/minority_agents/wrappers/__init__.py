@@ -1,1 +1,1 @@
-"""Policies that change one thing about another."""
+"""Each of these policies changes one thing about another policy."""

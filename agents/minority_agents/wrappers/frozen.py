@@ -1,11 +1,12 @@
 """Stops any policy from learning."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from minority_env import Game, Wrapper, cohorts, compiled
+from minority_agents.aliases import Actions, AnyOutcome, State
+from minority_env import Cohort, Game, Wrapper, cohorts, compiled
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class Frozen(Wrapper):
     def spawn(self, game: Game, rng: np.random.Generator) -> "FrozenCohort":
         return FrozenCohort(self.policy.spawn(game, rng))
 
-    def carried_on(self, cohort: Any, game: Game) -> Self:
+    def carried_on(self, cohort: "FrozenCohort", game: Game) -> Self:
         return self.around_carried(cohort.inner, game)
 
     def why_no_attractor(self, game: Game) -> str:
@@ -25,13 +26,15 @@ class Frozen(Wrapper):
 @compiled(cache=True)
 @cohorts.wrapping
 class FrozenCohort(NamedTuple):
-    inner: Any
+    """Passes on all the game's calls but `learn`."""
 
-    def act(self, state: Any, rng: np.random.Generator) -> Any:
+    inner: Cohort
+
+    def act(self, state: State, rng: np.random.Generator) -> object:
         return self.inner.act(state, rng)
 
-    def after_round(self, outcome: Any, actions: Any) -> None:
+    def after_round(self, outcome: AnyOutcome, actions: Actions) -> None:
         cohorts.after_round(self.inner, outcome, actions)
 
-    def learn(self, outcome: Any, actions: Any) -> None:
+    def learn(self, outcome: AnyOutcome, actions: Actions) -> None:
         pass

@@ -1,4 +1,4 @@
-"""Wrappers that give any policy a state of its own in place of the game's."""
+"""These wrappers give any policy a state of its own in place of the game's."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -8,31 +8,40 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from minority_agents.aliases import Actions, AnyOutcome
+from minority_agents.wrappers.state_rules import Attendance, Computed, StateRule, Winners
 from minority_env import MAX_MEMORY, MAX_STATES, Cohort, Game, Wrapper, checks, cohorts, compiled
 
 
 class _OwnState(Wrapper):
+    """A subclass says by which rule the cohort's state moves, and where it starts."""
+
     start: int | None
 
-    plays_graphs = False  # the cohort's one state follows the one outcome of a game
+    plays_graphs = False  # The cohort has one state, and a graph has an outcome for each agent.
 
     @abstractmethod
-    def observer(self, game: Game) -> Any:
-        """What works out the cohort's states."""
+    def _state_rule(self, game: Game) -> StateRule:
+        """Return the rule that works out the cohort's states."""
 
     @abstractmethod
-    def draw_start(self, game: Game, rng: np.random.Generator) -> int: ...
+    def _draw_start(self, game: Game, rng: np.random.Generator) -> int:
+        """Return the first state, for when `start` is None."""
 
     def spawn(self, game: Game, rng: np.random.Generator) -> Cohort:
         inner_game = self.inner_game(game)
         inner = self.policy.spawn(inner_game, rng)
-        recent = np.zeros(game.delay + 2, np.int64)
-        start = self.draw_start(game, rng) if self.start is None else self.start
-        recent[0] = checks.whole("start", start, 0, inner_game.states - 1)
-        ring = cohorts.Ring(recent, np.zeros(1, np.int64))
-        return OwnStateCohort(inner, self.observer(game), ring, np.zeros(1, bool))
+        start = self._draw_start(game, rng) if self.start is None else self.start
+        states = np.zeros(game.delay + 2, np.int64)
+        states[0] = checks.whole("start", start, 0, inner_game.states - 1)
+        return OwnStateCohort(
+            inner=inner,
+            state_rule=self._state_rule(game),
+            recent=cohorts.Ring(states, np.zeros(1, np.int64)),
+            started=np.zeros(1, bool),
+        )
 
-    def carried_on(self, cohort: Any, game: Game) -> Self:
+    def carried_on(self, cohort: "OwnStateCohort", game: Game) -> Self:
         carried = self.around_carried(cohort.inner, game)
         carried.store(start=int(cohort.state_ago(0)))
         return carried
@@ -64,19 +73,21 @@ class WithMemory(_OwnState):
         except ValueError as too_many_states:
             raise checks.CannotPlay(*too_many_states.args) from None
 
-    def observer(self, game: Game) -> "Winners":
+    def _state_rule(self, game: Game) -> Winners:
         states = self.inner_game(game).states
-        return Winners(
-            game.sides, states, min(states, game.states) if game.history == "real" else 1
-        )
+        shown = min(states, game.states) if game.history == "real" else 1
+        return Winners(game.sides, states, shown)
 
-    def draw_start(self, game: Game, rng: np.random.Generator) -> int:
-        winners = self.observer(game)
-        return 0 if winners.shown == winners.states else int(rng.integers(winners.states))
+    def _draw_start(self, game: Game, rng: np.random.Generator) -> int:
+        winners = self._state_rule(game)
+        if winners.shown == winners.states:
+            return 0  # The game's own state will replace all of it.
+        return int(rng.integers(winners.states))
 
     def why_no_attractor(self, game: Game) -> str | None:
-        judge = Wrapper if self.memory == game.memory else _OwnState
-        return judge.why_no_attractor(self, game)
+        if self.memory == game.memory:  # The cohort's state is then the game's own.
+            return Wrapper.why_no_attractor(self, game)
+        return super().why_no_attractor(game)
 
 
 @dataclass(frozen=True)
@@ -114,90 +125,45 @@ class WithState(_OwnState):
             )
         return game.with_states(checks.whole("n + 1, the states,", game.n + 1, 1, MAX_STATES))
 
-    def observer(self, game: Game) -> "Attendance | Computed":
+    def _state_rule(self, game: Game) -> Attendance | Computed:
         if callable(self.state):
             return Computed(cohorts.Closure(self.state), self.inner_game(game).states)
         return Attendance(game.n + 1)
 
-    def draw_start(self, game: Game, rng: np.random.Generator) -> int:
+    def _draw_start(self, game: Game, rng: np.random.Generator) -> int:
         return 0 if callable(self.state) else int(rng.binomial(game.n, 0.5))
-
-
-@compiled(cache=True)
-class Winners(NamedTuple):
-    sides: int
-    states: int
-    shown: int
-    """The states that the game's own tells apart."""
-
-    def first(self, own: int, state: int) -> int:
-        return own - own % self.shown + state % self.shown
-
-    def after(self, own: int, outcome: Any) -> Any:
-        return cohorts.next_history(own, outcome.winner, self.sides, self.states)
-
-
-@compiled(cache=True)
-class Attendance(NamedTuple):
-    states: int
-
-    def first(self, own: int, state: int) -> int:
-        return own
-
-    def after(self, own: int, outcome: Any) -> Any:
-        return outcome.attendance
-
-
-class StateOutOfRange(ValueError):
-    def __str__(self) -> str:
-        state, states = self.args
-        return (
-            f"WithState's function gave {state}, but a state is a whole number from 0 to "
-            f"{states - 1}: fix the function, or pass its number of values as states"
-        )
-
-
-@compiled(cache=True)
-class Computed(NamedTuple):
-    function: cohorts.Closure
-    states: int
-
-    def first(self, own: int, state: int) -> int:
-        return own
-
-    def after(self, own: int, outcome: Any) -> int:
-        state = self.function.call(outcome)
-        if not (0 <= state < self.states and state == int(state)):
-            raise StateOutOfRange(state + 0, self.states)
-        return int(state)
 
 
 @compiled(cache=True)
 @cohorts.wrapping
 class OwnStateCohort(NamedTuple):
-    inner: Any
-    observer: Winners | Attendance | Computed
-    recent: cohorts.Ring  # of states, back to that of the round being paid
+    """Passes the game's calls on to `inner`, with its own states in place of the game's."""
+
+    inner: Cohort
+    state_rule: StateRule
+    recent: cohorts.Ring  # Its own states, from the coming round's back to that being paid.
     started: NDArray[np.bool_]  # (1,)
 
-    def state_ago(self, rounds: int) -> Any:
+    def state_ago(self, rounds: int) -> int:
+        """Return the cohort's state so many rounds before the coming one."""
         state = self.recent.rows[self.recent.ago(rounds)]
-        return state & (MAX_STATES - 1)  # which tells the compiler that it is not negative
+        # The mask changes nothing, but spares the test for a negative index wherever it is used.
+        return int(state & (MAX_STATES - 1))
 
-    def act(self, state: int, rng: np.random.Generator) -> Any:
+    def act(self, state: int, rng: np.random.Generator) -> object:
         if not self.started[0]:
-            self.recent.rows[0] = self.observer.first(self.recent.rows[0], state)
+            self.recent.rows[0] = self.state_rule.first(self.recent.rows[0], state)
             self.started[0] = True
         return self.inner.act(self.state_ago(0), rng)
 
-    def after_round(self, outcome: Any, actions: Any) -> None:
+    def after_round(self, outcome: Any, actions: Actions) -> None:
         own = self.state_ago(0)
-        following = self.observer.after(own, outcome)
+        following = self.state_rule.after(own, outcome)
         self.recent.advance()
         self.recent.rows[self.recent.ago(0)] = following
         cohorts.after_round(self.inner, outcome.in_states(own, following), actions)
 
-    def learn(self, outcome: Any, actions: Any, rng: np.random.Generator) -> None:
+    def learn(self, outcome: AnyOutcome, actions: Actions, rng: np.random.Generator) -> None:
         delay = len(self.recent.rows) - 2
-        own = outcome.in_states(self.state_ago(delay + 1), self.state_ago(delay))
-        cohorts.learn(self.inner, own, actions, rng)
+        seen = outcome.in_states(self.state_ago(delay + 1), self.state_ago(delay))
+        cohorts.learn(self.inner, seen, actions, rng)

@@ -1,11 +1,12 @@
 """Gives any policy a payoff of its own."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from minority_env import Cohort, Game, Wrapper
+from minority_env.game.payoffs import PayoffFunction
 
 
 @dataclass(frozen=True)
@@ -18,12 +19,12 @@ class WithPayoff(Wrapper):
         payoff: Any that a game takes.
     """
 
-    payoff: Any
+    payoff: str | PayoffFunction
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if not callable(self.payoff):
-            Game(1, payoff=self.payoff)
+            Game(1, payoff=self.payoff)  # This refuses a name that no game knows.
 
     def own_game(self, game: Game) -> Game:
         return self.policy.own_game(game.with_payoff(self.payoff))
@@ -36,7 +37,7 @@ class WithPayoff(Wrapper):
             )
         return self.policy.spawn(game, rng)
 
-    def carried_on(self, cohort: Any, game: Game) -> Self:
+    def carried_on(self, cohort: Cohort, game: Game) -> Self:
         return self.around_carried(cohort, game)
 
     def why_no_attractor(self, game: Game) -> str | None:

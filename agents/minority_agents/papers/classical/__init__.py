@@ -1,1 +1,1 @@
-"""Classical agents: `policy` has the rule and its settings, and `cohorts` plays it."""
+"""Classical agents are defined in `policy`, and played by `two_sides` and `any_actions`."""

@@ -1,11 +1,12 @@
-"""Whether a classical agent allows for its own effect on the attendance."""
+"""Lets a classical agent allow for its own effect on the attendance, or not."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from minority_agents.papers.classical.ledgers import Ledger
 from minority_env import compiled, lanes
+from minority_env._support.arrays import Floats, read_only
 
 
 @compiled(cache=True)
@@ -13,20 +14,22 @@ class NoImpact(NamedTuple):
     """A strategy scores the same whether it is played or not."""
 
     def bonuses(self) -> float:
+        """Return the extra points that each strategy has gained by being played."""
         return 0.0
 
-    def standing(self, points: lanes.Blocks, strategy: int, block: int) -> lanes.Block:
+    def score(self, points: lanes.Blocks, strategy: int, block: int) -> lanes.Block:
+        """Return a strategy's points with its bonuses."""
         return points[strategy, block]
 
     def contested(self, disagreeing: lanes.Word) -> lanes.Word:
-        """The agents for whom it matters which of two strategies is in use."""
+        """Return the agents for whom it matters which of two strategies is in use."""
         return disagreeing
 
     def adopt(self, strategy: int, block: int, agents: lanes.Word) -> None:
-        pass
+        """Note that `agents` now use `strategy`."""
 
-    def reward_use(self, ledger: Any) -> None:
-        pass
+    def reward_use(self, ledger: Ledger) -> None:
+        """Give the strategies in use their bonus for this round."""
 
 
 @compiled(cache=True)
@@ -34,13 +37,13 @@ class Impact(NamedTuple):
     """The strategy in use gains `bonus` extra points a round."""
 
     bonus: lanes.Setting
-    uses: lanes.Blocks  # (strategies, blocks): counted apart, so that rounding cannot build up
-    in_use: lanes.Blocks  # (blocks,)
+    uses: lanes.Blocks  # (strategies, blocks): counted apart, so that rounding cannot build up.
+    in_use: lanes.Blocks  # (blocks,): the strategy that each agent last played.
 
-    def bonuses(self) -> NDArray[Any]:
+    def bonuses(self) -> Floats:
         return np.asarray(self.bonus * self.uses)
 
-    def standing(self, points: lanes.Blocks, strategy: int, block: int) -> lanes.Block:
+    def score(self, points: lanes.Blocks, strategy: int, block: int) -> lanes.Block:
         return points[strategy, block] + lanes.at(self.bonus, block) * self.uses[strategy, block]
 
     def contested(self, disagreeing: lanes.Word) -> lanes.Word:
@@ -49,10 +52,18 @@ class Impact(NamedTuple):
     def adopt(self, strategy: int, block: int, agents: lanes.Word) -> None:
         self.in_use[block] = lanes.where(agents, strategy, self.in_use[block])
 
-    def reward_use(self, ledger: Any) -> None:
+    def reward_use(self, ledger: Ledger) -> None:
         ledger.fade(self.uses)
         for block in range(len(self.in_use)):
             for strategy in range(len(self.uses)):
                 uses = self.uses[strategy, block]
                 used = lanes.bits(self.in_use[block] == strategy)
                 self.uses[strategy, block] = lanes.where(used, uses + 1, uses)
+
+
+def scores_in_rewards(
+    ledger: Ledger, impact: NoImpact | Impact, points_per_reward: float | Floats, n: int
+) -> Floats:
+    """Return the scores of `n` agents with their bonuses, as (agents, strategies)."""
+    points = lanes.from_blocks(ledger.totals() + impact.bonuses(), n)
+    return read_only((points / points_per_reward).T)

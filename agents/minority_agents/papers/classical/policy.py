@@ -1,4 +1,4 @@
-"""The classical agents of Challet and Zhang. Each plays the best of a few fixed tables.
+"""Each of the classical agents of Challet and Zhang plays the best of a few fixed tables.
 
     action = table[state], for the table with the highest score
     score <- (1 - forgetting) score + the reward of table[state], for every table
@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from minority_agents.aliases import Integers, Words
 from minority_agents.every_game import EveryGame
-from minority_agents.papers.classical.cohorts import ClassicalCohort, TwoSides
+from minority_agents.papers.classical.any_actions import AnyActions
 from minority_agents.papers.classical.ledgers import (
     ExactLedger,
     FadingLedger,
@@ -22,6 +23,7 @@ from minority_agents.papers.classical.ledgers import (
     ordering_ledger,
 )
 from minority_agents.papers.classical.market_impact import Impact, NoImpact
+from minority_agents.papers.classical.two_sides import TwoSides
 from minority_agents.papers.picking import (
     BEST_OF_FEW,
     BEST_OF_MANY,
@@ -34,7 +36,8 @@ from minority_agents.tables import random_tables, tables_bytes
 from minority_env import Game, Policy, checks, lanes
 
 MAX_STRATEGIES = 1_000_000
-_MOST_IN_A_BYTE = 63  # strategies: twice the count of tied ones must fit
+# Up to this many strategies, twice the number that are tied fits in a byte.
+_MOST_IN_A_BYTE = 63
 
 
 class _Default(int):
@@ -70,6 +73,7 @@ class Classical(EveryGame):
     inverse_temperature: checks.PerAgent | None = None
     impact: checks.PerAgent = 0.0
     forgetting: checks.PerAgent = 0.0
+    # Users give any array, and `__post_init__` leaves a `checks.AgentArray` or None.
     tables: Any = None
     scores: Any = None
 
@@ -79,12 +83,15 @@ class Classical(EveryGame):
             impact=checks.per_agent("impact", self.impact, "[-1e6, 1e6]", self.n),
             forgetting=checks.per_agent("forgetting", self.forgetting, "[0, 1]", self.n),
         )
-        if (gamma := self.inverse_temperature) is not None:
-            gamma = checks.per_agent("inverse_temperature", gamma, "[0, 1e100]", self.n)
+        if self.inverse_temperature is not None:
+            gamma = checks.per_agent(
+                "inverse_temperature", self.inverse_temperature, "[0, 1e100]", self.n
+            )
             self.store(inverse_temperature=gamma)
         self._check_starting_arrays()
 
     def _check_starting_arrays(self) -> None:
+        """Check `tables` and `scores`, and settle the number of strategies."""
         tables = checks.agent_array(
             "tables", self.tables, "[0, 3e4]", self.n, ("strategies", "states")
         )
@@ -102,41 +109,56 @@ class Classical(EveryGame):
         self.store(tables=tables, scores=scores, strategies=strategies)
 
     def initial_scores(self, rng: np.random.Generator) -> NDArray[np.int64]:
-        """(strategies, agents): the scores of new agents."""
+        """Return the scores of new agents, as (strategies, agents)."""
         return np.zeros((self.strategies, self.n), np.int64)
 
-    def spawn(self, game: Game, rng: np.random.Generator) -> ClassicalCohort:
+    def spawn(self, game: Game, rng: np.random.Generator) -> TwoSides | AnyActions:
         if self.impact != 0 and (game.payoff != "linear" or game.delay):
             raise checks.CannotPlay(
                 "market impact corrects the linear payoff for an agent's effect on the attendance "
                 "that pays it: set payoff='linear' with no delay, or leave impact at 0"
             )
-        blocks, usual = lanes.blocks_for(self.n), self.strategies == 2
         if game.packable:
-            entries, points = self._words(game, rng), self.starting_points(game, rng)
-            choices, spare = np.zeros(blocks, np.int64), None
-        else:
-            points, entries = self.starting_points(game, rng), self._entries(game, rng)
-            choices = lanes.zeros((blocks,), entries.dtype)
-            spare = lanes.zeros((self.strategies, blocks), entries.dtype)
-        return (TwoSides if game.packable else ClassicalCohort)(
+            return self._two_sides(game, rng)
+        return self._any_actions(game, rng)
+
+    def _two_sides(self, game: Game, rng: np.random.Generator) -> TwoSides:
+        entries = self._packed_entries(game, rng)
+        points = self.starting_points(game, rng)
+        return TwoSides(
             n=self.n,
-            strategy_count=lanes.Constant(2) if usual else self.strategies,
+            strategy_count=self._strategy_count(),
             points_per_reward=game.points_per_reward,
             entries=entries,
             ledger=self._ledger(game, points),
-            impact=self._impact(game, blocks),
-            picker=(OneOfTwo if usual else OneOfMany)(self._choice(game)),
-            choices=choices,
-            spare=spare,
+            impact=self._impact(game),
+            picker=self._picker(game),
+            choices=np.zeros(lanes.blocks_for(self.n), np.int64),
         )
 
-    def carried_on(self, cohort: Any, game: Game) -> Policy:
+    def _any_actions(self, game: Game, rng: np.random.Generator) -> AnyActions:
+        # Scores are drawn before tables here, and after them with two sides. Seeds rest on that.
+        points = self.starting_points(game, rng)
+        entries = self._entries(game, rng)
+        blocks = lanes.blocks_for(self.n)
+        return AnyActions(
+            n=self.n,
+            strategy_count=self._strategy_count(),
+            points_per_reward=game.points_per_reward,
+            entries=entries,
+            ledger=self._ledger(game, points),
+            impact=self._impact(game),
+            picker=self._picker(game),
+            choices=lanes.zeros((blocks,), entries.dtype),
+            spare=lanes.zeros((self.strategies, blocks), entries.dtype),
+        )
+
+    def carried_on(self, cohort: TwoSides | AnyActions, game: Game) -> Policy:
         return replace(self, tables=cohort.tables, scores=cohort.scores)
 
-    def starting_tables(self, game: Game) -> NDArray[Any]:
-        """(states, strategies, agents): `tables`, checked against `game`."""
-        tables = self.tables.values
+    def starting_tables(self, game: Game) -> Integers:
+        """Return `tables` as (states, strategies, agents), after checking that they fit `game`."""
+        tables: Integers = self.tables.values
         highest = tables.max(initial=0)
         if tables.shape[2] != game.states or highest >= game.actions:
             raise checks.CannotPlay(
@@ -144,26 +166,28 @@ class Classical(EveryGame):
                 f"but the game has {game.states} states and actions up to {game.actions - 1}: use "
                 "the settings that they were made for, or wrap the policy in WithMemory"
             )
-        transposed: NDArray[Any] = tables.T
-        return transposed
+        return tables.T
 
     def starting_points(self, game: Game, rng: np.random.Generator) -> NDArray[np.float64]:
-        """(strategies, agents): the scores before the first round, in the game's points."""
+        """Return the first scores in the game's points, as (strategies, agents)."""
         points = self.initial_scores(rng).astype(np.float64)
         points *= game.points_per_reward
         if self.scores is not None:
-            units = np.broadcast_to(game.points_per_reward, self.n)[: len(self.scores)]
+            given_agents = len(self.scores)  # Any agents after these are new.
+            units = np.broadcast_to(game.points_per_reward, self.n)[:given_agents]
             given = self.scores.values.T * units
-            whole = np.rint(given)  # which they were, if read from a cohort, before a division
-            points[:, : len(self.scores)] = np.where(
-                abs(given - whole) <= 1e-15 * abs(whole), whole, given
-            )
+            # Scores that were read from a cohort were whole points before they were divided.
+            whole = np.rint(given)
+            is_whole = abs(given - whole) <= 1e-15 * abs(whole)
+            points[:, :given_agents] = np.where(is_whole, whole, given)
         return points
 
-    def _words(self, game: Game, rng: np.random.Generator) -> NDArray[np.int64]:
+    def _packed_entries(self, game: Game, rng: np.random.Generator) -> Words:
+        """Return the tables with a bit for each agent, as (states, strategies, blocks)."""
         words = lanes.random_words(rng, (game.states, self.strategies, lanes.blocks_for(self.n)))
-        if self.n % lanes.LANES:  # idle lanes get equal tables, so they never need a tie-break
-            words[..., -1] &= (1 << self.n % lanes.LANES) - 1
+        in_last_block = self.n % lanes.LANES
+        if in_last_block:  # Idle lanes get equal tables, so they never need a tie-break.
+            words[..., -1] &= (1 << in_last_block) - 1
         if self.tables is None:
             return words
         actions = lanes.unpack(words)
@@ -171,6 +195,7 @@ class Classical(EveryGame):
         return np.ascontiguousarray(lanes.pack(actions.reshape(*words.shape, lanes.LANES)))
 
     def _entries(self, game: Game, rng: np.random.Generator) -> lanes.Blocks:
+        """Return the tables with a number for each agent, as (states, strategies, blocks)."""
         entries = random_tables(game, (game.states, self.strategies), self.n, rng)
         if self.tables is not None:
             lanes.from_blocks(entries, len(self.tables))[...] = self.starting_tables(game)
@@ -183,42 +208,54 @@ class Classical(EveryGame):
 
     def _ledger(self, game: Game, points: NDArray[np.float64]) -> Ledger:
         if self.forgetting != 0:
-            return FadingLedger(
-                lanes.to_blocks(points), lanes.setting(np.subtract(1, self.forgetting))
-            )
-        whole = self.scores is None or not (points % 1).any()
-        whole &= game.kind.has_whole_points(game)
-        if self.inverse_temperature is None and self.impact == 0 and whole:
+            kept = lanes.setting(np.subtract(1, self.forgetting))
+            return FadingLedger(lanes.to_blocks(points), kept)
+        only_order_matters = self.inverse_temperature is None and self.impact == 0
+        starts_whole = self.scores is None or not (points % 1).any()
+        if only_order_matters and starts_whole and game.kind.has_whole_points(game):
             unit = game.points_per_reward
-            most = unit if isinstance(unit, float) else unit.max(initial=1)
-            return ordering_ledger(points, max(map(abs, game.reward_range)) * most)
+            largest_unit = unit if isinstance(unit, float) else unit.max(initial=1)
+            largest_reward = max(map(abs, game.reward_range))
+            return ordering_ledger(points, largest_reward * largest_unit)
         return ExactLedger(lanes.to_blocks(points))
 
-    def _impact(self, game: Game, blocks: int) -> NoImpact | Impact:
-        """An idle table would have cost its agent 2 / n wherever it names another resource."""
+    def _impact(self, game: Game) -> NoImpact | Impact:
         if self.impact == 0:
             return NoImpact()
+        # An idle table would have cost its agent 2 / n wherever it names another resource.
         bonus = 2 * (game.sides - 1) * game.points_per_reward / (game.sides * game.group_sizes)
-        uses, in_use = (
-            lanes.zeros((self.strategies, blocks), float),
-            lanes.zeros((blocks,), np.int32),
+        blocks = lanes.blocks_for(self.n)
+        return Impact(
+            bonus=lanes.setting(np.multiply(self.impact, bonus)),
+            uses=lanes.zeros((self.strategies, blocks), float),
+            in_use=lanes.zeros((blocks,), np.int32),
         )
-        return Impact(lanes.setting(np.multiply(self.impact, bonus)), uses, in_use)
 
-    def _choice(self, game: Game) -> Best | Thermal:
-        if self.inverse_temperature is None:
-            return BEST_OF_FEW if self.strategies <= _MOST_IN_A_BYTE else BEST_OF_MANY
-        return Thermal(lanes.setting(np.divide(self.inverse_temperature, game.points_per_reward)))
+    def _strategy_count(self) -> int:
+        """Return the number of strategies. The usual 2 is compiled in, which unrolls loops."""
+        return lanes.Constant(2) if self.strategies == 2 else self.strategies
+
+    def _picker(self, game: Game) -> OneOfTwo | OneOfMany:
+        weighting: Best | Thermal
+        if self.inverse_temperature is not None:
+            per_point = np.divide(self.inverse_temperature, game.points_per_reward)
+            weighting = Thermal(lanes.setting(per_point))
+        elif self.strategies <= _MOST_IN_A_BYTE:
+            weighting = BEST_OF_FEW
+        else:
+            weighting = BEST_OF_MANY
+        return OneOfTwo(weighting) if self.strategies == 2 else OneOfMany(weighting)
 
     def footprint(self, game: Game) -> int:
-        per_state = 8 if self.tables is None else 16 + lanes.LANES
+        # These are bytes for one strategy of a block of agents.
         if not game.packable:
             per_state = tables_bytes(game)
-        return (
-            lanes.blocks_for(self.n)
-            * self.strategies
-            * (per_state * game.states + 32 * lanes.LANES)
-        )
+        elif self.tables is None:
+            per_state = 8
+        else:
+            per_state = 16 + lanes.LANES  # Given tables are unpacked and packed again.
+        per_strategy = per_state * game.states + 32 * lanes.LANES
+        return lanes.blocks_for(self.n) * self.strategies * per_strategy
 
     def why_no_attractor(self, game: Game) -> str | None:
         if self.strategies == 1:

@@ -1,1 +1,1 @@
-"""Q-learners: `policy` has the rule and its settings, and `two_sides` and `any_actions` play it."""
+"""Q-learners are defined in `policy`, and played by `two_sides` and `any_actions`."""

@@ -1,4 +1,4 @@
-"""Tabular Q-learning. Each agent plays the action of highest value, but for exploring.
+"""In tabular Q-learning each agent plays the action of highest value, unless it explores.
 
     Q(state, action) <- (1 - alpha) Q(state, action) + alpha (reward + gamma max Q(next state))
 
@@ -19,7 +19,7 @@ from minority_agents.papers.q_learning.targets import EpsilonAverage, Greedy, So
 from minority_agents.papers.q_learning.two_sides import TwoSides
 from minority_env import Game, Policy, checks, lanes
 
-_INITIAL_SPREAD = 0.005  # from the authors' program
+_INITIAL_SPREAD = 0.005  # This is the value in the authors' program.
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,7 @@ class QLearning(EveryGame):
     temperature: checks.PerAgent | None = None
     _: KW_ONLY
     target: str = "max"
+    # Users give any array, and `__post_init__` leaves a `checks.AgentArray` or None.
     q_values: Any = None
 
     def __post_init__(self) -> None:
@@ -57,28 +58,32 @@ class QLearning(EveryGame):
             ),
         )
         checks.one_of("target", self.target, ("max", "expected"))
+        if self.epsilon is not None and self.temperature is not None:
+            raise ValueError("epsilon and temperature are two ways to explore: leave one as None")
         if self.temperature is None:
             epsilon = 0.01 if self.epsilon is None else self.epsilon
             self.store(epsilon=checks.per_agent("epsilon", epsilon, "[0, 1]", self.n))
-        elif self.epsilon is None:
-            self.store(
-                temperature=checks.per_agent(
-                    "temperature", self.temperature, "[1e-100, 1e100]", self.n
-                )
-            )
         else:
-            raise ValueError("epsilon and temperature are two ways to explore: leave one as None")
+            allowed = "[1e-100, 1e100]"
+            self.store(
+                temperature=checks.per_agent("temperature", self.temperature, allowed, self.n)
+            )
 
     def spawn(self, game: Game, rng: np.random.Generator) -> TwoSides | AnyActions:
-        return self._two_sides(game, rng) if game.packable else self._any_actions(game, rng)
+        if game.packable:
+            return self._two_sides(game, rng)
+        return self._any_actions(game, rng)
 
     def _two_sides(self, game: Game, rng: np.random.Generator) -> TwoSides:
         blocks = lanes.blocks_for(self.n)
-        better = lanes.zeros(shape := (game.states, blocks), np.float64)
-        worse, values = lanes.zeros(shape, np.float64), _initial(np.empty((2, *better.shape)), rng)
-        zero, one = values[0], values[1]
+        shape = game.states, blocks
+        values = np.empty((2, *shape, lanes.LANES))
+        _draw_first_values(values, rng)
         if self.q_values is not None:
             lanes.from_blocks(values, len(self.q_values))[...] = self.starting_values(game)
+        zero, one = values[0], values[1]
+        better = lanes.zeros(shape, np.float64)
+        worse = lanes.zeros(shape, np.float64)
         np.maximum(zero, one, out=better)
         np.minimum(zero, one, out=worse)
         return TwoSides(
@@ -97,7 +102,8 @@ class QLearning(EveryGame):
 
     def _any_actions(self, game: Game, rng: np.random.Generator) -> AnyActions:
         blocks = lanes.blocks_for(self.n)
-        table = _initial(lanes.zeros((game.states, game.actions, blocks), np.float64), rng)
+        table = lanes.zeros((game.states, game.actions, blocks), np.float64)
+        _draw_first_values(table, rng)
         if self.q_values is not None:
             given = self.starting_values(game).swapaxes(0, 1)
             lanes.from_blocks(table, len(self.q_values))[...] = given
@@ -107,60 +113,64 @@ class QLearning(EveryGame):
             alpha=lanes.to_blocks(np.broadcast_to(self.alpha, self.n)),
             gamma=lanes.setting(self.gamma),
             choice=self._choice(),
-            expected=lanes.Constant(self.target == "expected"),
+            targets_mean=lanes.Constant(self.target == "expected"),
             prospects=lanes.zeros((blocks,), np.float64),
             choices=lanes.zeros((blocks,), np.int16),
             spare=lanes.to_blocks(lanes.flat(table[0])),
         )
 
-    def _choice(self) -> EpsilonGreedy | Boltzmann:
-        if self.temperature is not None:
-            return Boltzmann(OneOfMany(Thermal(lanes.setting(1 / np.asarray(self.temperature)))))
-        assert self.epsilon is not None
-        # The two-sided rule picks those who deviate, who are half of those who explore.
-        explorers = epsilon_greedy(np.multiply(self.epsilon, 2).tolist(), self.n)
-        return EpsilonGreedy(lanes.setting(self.epsilon), explorers, OneOfMany(BEST_OF_MANY))
-
-    def carried_on(self, cohort: Any, game: Game) -> Policy:
+    def carried_on(self, cohort: TwoSides | AnyActions, game: Game) -> Policy:
         return replace(self, q_values=cohort.q_values)
 
-    def starting_values(self, game: Game) -> NDArray[Any]:
-        """(actions, states, agents): `q_values`, checked against `game`."""
-        if self.q_values.shape[1:] != (game.states, game.actions):
+    def starting_values(self, game: Game) -> NDArray[np.number]:
+        """Return `q_values` as (actions, states, agents), after checking that they fit `game`."""
+        values: NDArray[np.number] = self.q_values.values
+        _, states, actions = values.shape
+        if (states, actions) != (game.states, game.actions):
             raise checks.CannotPlay(
-                "q_values has {} states and {} actions, but the game has {} and {}: use the "
-                "settings that they were made for, or wrap the policy in WithMemory".format(
-                    *self.q_values.shape[1:], game.states, game.actions
-                )
+                f"q_values has {states} states and {actions} actions, but the game has "
+                f"{game.states} and {game.actions}: use the settings that they were made for, or "
+                "wrap the policy in WithMemory"
             )
-        transposed: NDArray[Any] = self.q_values.values.T
-        return transposed
+        return values.T
 
-    def _target(self) -> Target:
-        if self.target == "max":
-            return Greedy()
-        if self.temperature is not None:
-            return SoftmaxAverage(lanes.setting(1 / np.asarray(self.temperature)))
-        assert self.epsilon is not None
-        return EpsilonAverage(lanes.setting(self.epsilon))
+    def _choice(self) -> EpsilonGreedy | Boltzmann:
+        """Return the way to pick among any number of actions."""
+        if self.epsilon is None:
+            return Boltzmann(OneOfMany(Thermal(self._inverse_temperature())))
+        # The two-sided rule picks those who deviate, who are half of those who explore.
+        exploration = epsilon_greedy(np.multiply(self.epsilon, 2).tolist(), self.n)
+        return EpsilonGreedy(lanes.setting(self.epsilon), exploration, OneOfMany(BEST_OF_MANY))
 
     def _exploration(self) -> Exploration:
-        if self.temperature is not None:
-            return Softmax(lanes.setting(1 / np.asarray(self.temperature)))
-        assert self.epsilon is not None
+        """Return the way to pick those who deviate from the better of two sides."""
+        if self.epsilon is None:
+            return Softmax(self._inverse_temperature())
         return epsilon_greedy(self.epsilon, self.n)
 
+    def _target(self) -> Target:
+        """Return the way to value the next state with two sides."""
+        if self.target == "max":
+            return Greedy()
+        if self.epsilon is None:
+            return SoftmaxAverage(self._inverse_temperature())
+        return EpsilonAverage(lanes.setting(self.epsilon))
+
+    def _inverse_temperature(self) -> lanes.Setting:
+        return lanes.setting(1 / np.asarray(self.temperature))
+
     def footprint(self, game: Game) -> int:
+        # With two sides, an agent's two values in a state exist twice while they are put in order.
         per_state = 34 if game.packable else 8 * game.actions
-        return lanes.blocks_for(self.n) * lanes.LANES * (per_state * (game.states + 1) + 64)
+        per_agent = per_state * (game.states + 1) + 64
+        return lanes.blocks_for(self.n) * lanes.LANES * per_agent
 
     def why_no_attractor(self, game: Game) -> str:
         return "Q-learners explore at random, and their values never recur exactly"
 
 
-def _initial(values: Any, rng: np.random.Generator) -> Any:
-    """Fill `values` with the numbers of `rng.uniform`, sooner."""
+def _draw_first_values(values: NDArray[np.float64], rng: np.random.Generator) -> None:
+    """Fill `values` with the numbers that `rng.uniform` would give, which is slower."""
     rng.random(out=values)
     values *= 2 * _INITIAL_SPREAD
     values -= _INITIAL_SPREAD
-    return values

@@ -1,10 +1,11 @@
-"""Q-learners in the two-sided game, with a bit for each action."""
+"""Plays Q-learners in the two-sided game, where an action is one bit."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from minority_agents.aliases import Actions, Words
 from minority_agents.papers.q_learning.exploration import Exploration
 from minority_agents.papers.q_learning.targets import Target
 from minority_env import Outcome, compiled, lanes
@@ -13,19 +14,20 @@ from minority_env._support.arrays import read_only
 
 @compiled(cache=True)
 class TwoSides(NamedTuple):
-    """Each state's two values are kept in order, so that acting need not read them.
+    """Keeps each state's two values as the better and the worse, so that acting need not compare.
 
-    An agent prefers the action that it last played in a state, unless that one's value then fell
-    behind. Those two bits are kept apart, which spares the update all work on single bytes.
+    An agent prefers the action that it last played in a state, unless that action's value then fell
+    behind. So it prefers side 1 if `played ^ fell_behind`. Those two bits are kept apart, which
+    spares the update all work on single bytes.
     """
 
     n: int
     better: lanes.Blocks  # (states, blocks)
-    worse: lanes.Blocks
-    played: NDArray[np.int64]  # (states, blocks)
-    fell_behind: NDArray[np.int64]
-    tied: NDArray[np.bool_]  # (states,): whether any agent's two values are equal
-    choices: NDArray[np.int64]  # (blocks,)
+    worse: lanes.Blocks  # (states, blocks)
+    played: Words  # (states, blocks)
+    fell_behind: Words  # (states, blocks)
+    tied: NDArray[np.bool_]  # (states,): whether any agent's two values are equal.
+    choices: Words  # (blocks,): the actions after `act`, and room to work in for `learn`.
     alpha: lanes.Setting
     gamma: lanes.Setting
     exploration: Exploration
@@ -37,10 +39,12 @@ class TwoSides(NamedTuple):
 
     @property
     def q_values(self) -> NDArray[np.float64]:
-        """(agents, states, 2): a copy of the Q-tables."""
-        better, worse = (lanes.from_blocks(table, self.n).T for table in (self.better, self.worse))
+        """A copy of the Q-tables, as (agents, states, 2)."""
+        better = lanes.from_blocks(self.better, self.n).T
+        worse = lanes.from_blocks(self.worse, self.n).T
         prefers_one = lanes.unpack(self.played ^ self.fell_behind)[:, : self.n].T
-        one, zero = np.where(prefers_one, better, worse), np.where(prefers_one, worse, better)
+        one = np.where(prefers_one, better, worse)
+        zero = np.where(prefers_one, worse, better)
         return read_only(np.stack([zero, one], axis=-1))
 
     def act(self, state: int, rng: np.random.Generator) -> lanes.Packed:
@@ -48,27 +52,34 @@ class TwoSides(NamedTuple):
         tied = self.tied[state]
         for block in range(len(self.choices)):
             greedy = self.played[state, block] ^ self.fell_behind[state, block]
-            regret = self.worse[state, block] - self.better[state, block]
+            shortfall = self.worse[state, block] - self.better[state, block]
             if tied:
-                greedy ^= lanes.coins(lanes.bits(regret == 0), rng)
-            self.choices[block] = greedy ^ self.exploration.deviators(block, regret, rng)
+                greedy ^= lanes.coins(lanes.bits(shortfall == 0), rng)
+            self.choices[block] = greedy ^ self.exploration.deviators(block, shortfall, rng)
         return lanes.Packed(self.choices)
 
-    def learn(self, outcome: Outcome, actions: Any) -> None:
-        state, words = outcome.state, lanes.words_of(actions, self.choices)
+    def learn(self, outcome: Outcome, actions: Actions) -> None:
+        state = outcome.state
+        words = lanes.words_of(actions, self.choices)
         for block in range(len(self.choices)):
             lanes.short_loop()
             greedy = self.played[state, block] ^ self.fell_behind[state, block]
-            self.played[state, block], self.choices[block] = words[block], words[block] ^ greedy
+            played_one = words[block]
+            self.played[state, block] = played_one
+            self.choices[block] = played_one ^ greedy  # These agents played their worse action.
+
+        # The update is a long formula, which fits in the registers only for a strip of 8 agents.
         chose_one, chose_worse = lanes.strips(self.played), lanes.strips(self.choices)
         better, worse = lanes.strips(self.better), lanes.strips(self.worse)
-        fell_behind, closest = lanes.strips(self.fell_behind), lanes.like(better[state, 0], 1.0)
+        fell_behind = lanes.strips(self.fell_behind)
+        smallest_gap = lanes.like(better[state, 0], 1.0)
         for strip in range((self.n + lanes.STRIP - 1) // lanes.STRIP):
             here, there = (state, strip), (outcome.next_state, strip)
             alpha = lanes.at(lanes.strips(self.alpha), strip)
             gamma = lanes.at(lanes.strips(self.gamma), strip)
-            high, low, swapped = better[here], worse[here], chose_worse[strip]
-            old, unplayed = lanes.where(swapped, low, high), lanes.where(swapped, high, low)
+            high, low = better[here], worse[here]
+            old = lanes.where(chose_worse[strip], low, high)
+            unplayed = lanes.where(chose_worse[strip], high, low)
 
             reward = lanes.where(
                 chose_one[here], lanes.like(old, outcome.payoff), outcome.payoff_zero
@@ -77,6 +88,9 @@ class TwoSides(NamedTuple):
             new = (1 - alpha) * old + alpha * (reward + gamma * worth)
 
             high, low = lanes.maximum(new, unplayed), lanes.minimum(new, unplayed)
-            better[here], worse[here], fell_behind[here] = high, low, lanes.bits(new < unplayed)
-            closest = lanes.minimum(closest, high - low)
-        self.tied[state] = lanes.bits(closest == 0) != 0
+            behind = lanes.bits(new < unplayed)
+            better[here] = high
+            worse[here] = low
+            fell_behind[here] = behind
+            smallest_gap = lanes.minimum(smallest_gap, high - low)
+        self.tied[state] = lanes.bits(smallest_gap == 0) != 0
