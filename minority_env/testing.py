@@ -1,4 +1,4 @@
-"""A contract check for policies, to call from a plug-in's own tests."""
+"""Checks that a policy keeps the contract. A plug-in's own tests can call it."""
 
 import copy
 import dataclasses
@@ -7,7 +7,7 @@ import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FunctionType
-from typing import Any, NamedTuple, Unpack
+from typing import Any, NamedTuple, TypeVar, Unpack
 
 import cloudpickle
 import numpy as np
@@ -19,10 +19,13 @@ from minority_env.engine.trace import Trace
 from minority_env.game import cohorts
 from minority_env.game.cohorts import Cohort
 from minority_env.game.graphs import Graph
+from minority_env.game.outcomes import Outcome, ResourceOutcome
 from minority_env.game.policy import Policy, Wrapper
 from minority_env.game.rules import Game, GameSettings
 
 __all__ = ["Interpreted", "PolicyError", "check_policy"]
+
+Copied = TypeVar("Copied")
 
 
 class PolicyError(AssertionError):
@@ -31,33 +34,37 @@ class PolicyError(AssertionError):
 
 @dataclasses.dataclass(frozen=True)
 class Interpreted(Wrapper):
-    """`policy` with its compiled cohort run as plain Python, where a debugger can follow it."""
+    """Runs the compiled cohort of `policy` as plain Python, where a debugger can follow it."""
 
     def spawn(self, game: Game, rng: np.random.Generator) -> Cohort:
         return _InterpretedCohort(self.policy.spawn(game, rng))
 
-    def carried_on(self, cohort: Any, game: Game) -> Policy:
+    def carried_on(self, cohort: "_InterpretedCohort", game: Game) -> Policy:
         return self.around_carried(cohort.inner, game)
 
 
 @cohorts.wrapping
 @dataclasses.dataclass
 class _InterpretedCohort:
+    """It is not marked as compiled, so the game calls it, and it calls `inner`, from Python."""
+
     inner: Cohort
 
-    def act(self, state: Any, rng: np.random.Generator) -> Any:
+    def act(self, state: object, rng: np.random.Generator) -> object:
         return self.inner.act(state, rng)
 
-    def after_round(self, outcome: Any, actions: Any) -> None:
+    def after_round(self, outcome: Outcome | ResourceOutcome, actions: object) -> None:
         cohorts.after_round(self.inner, outcome, actions)
 
-    def learn(self, outcome: Any, actions: Any, rng: np.random.Generator) -> None:
+    def learn(
+        self, outcome: Outcome | ResourceOutcome, actions: object, rng: np.random.Generator
+    ) -> None:
         cohorts.learn(self.inner, outcome, actions, rng)
 
 
 @dataclasses.dataclass(frozen=True)
 class _Rivals(Policy):
-    """Random players, who make the game's size odd and its winners vary."""
+    """Rivals play at random, with other odds each round, so that the winners vary."""
 
     plays_resources = plays_graphs = True
 
@@ -67,21 +74,22 @@ class _Rivals(Policy):
 
 class _RivalCohort(NamedTuple):
     n: int
-    actions: int
+    action_count: int
 
-    def act(self, state: Any, rng: np.random.Generator) -> NDArray[np.int64]:
-        return rng.choice(self.actions, self.n, p=rng.dirichlet(np.ones(self.actions)))
+    def act(self, state: object, rng: np.random.Generator) -> NDArray[np.int64]:
+        odds = rng.dirichlet(np.ones(self.action_count))
+        return rng.choice(self.action_count, self.n, p=odds)
 
-    def learn(self, outcome: Any, actions: Any) -> None:
+    def learn(self, outcome: Outcome | ResourceOutcome, actions: object) -> None:
         pass
 
 
-def _pickled_copy(original: Any) -> Any:
-    """A copy by pickling, but with the very same classes and functions.
+def _pickled_copy(original: Copied) -> Copied:
+    """Copy by pickling, but with the very same classes and functions.
 
     cloudpickle would load a notebook's classes over themselves, cut off from its later edits.
     """
-    cloudpickle.dumps(original)
+    cloudpickle.dumps(original)  # This fails if the code itself cannot reach another process.
     code: list[object] = []
 
     class Writer(pickle.Pickler):
@@ -95,8 +103,11 @@ def _pickled_copy(original: Any) -> Any:
         def persistent_load(self, index: int) -> object:
             return code[index]
 
-    Writer(stream := io.BytesIO()).dump(original)
-    return Reader(io.BytesIO(stream.getvalue())).load()
+    stream = io.BytesIO()
+    Writer(stream).dump(original)
+    stream.seek(0)
+    copied: Copied = Reader(stream).load()
+    return copied
 
 
 def check_policy(

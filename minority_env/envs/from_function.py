@@ -1,4 +1,4 @@
-"""Agents who are played by a function of what an environment's seats see."""
+"""Lets a function of an environment's observations play a cohort of agents."""
 
 import copy
 from collections.abc import Callable
@@ -29,7 +29,7 @@ _CHECK_EVERY = 64
 
 @dataclass(frozen=True)
 class FromFunction(Policy):
-    """`n` agents who draw their actions with the probabilities that `function` gives.
+    """Each of `n` agents draws its action with the probabilities that `function` gives.
 
     They see just what `n` controlled seats of an environment would, draw from the cohort's own
     random stream, and learn nothing themselves.

@@ -1,4 +1,4 @@
-"""The protocol that a learner implements."""
+"""Defines the protocol that a learner implements, and the base of policies that wrap another."""
 
 import copy
 import dataclasses
@@ -19,11 +19,11 @@ from minority_env.game.rules import Game
 
 @dataclass(frozen=True)
 class Policy(ABC):
-    """Immutable settings for a cohort of `n` agents. Subclasses are frozen dataclasses."""
+    """A policy holds settings, and spawns `n` agents. Subclasses are frozen dataclasses."""
 
     n: int
 
-    def __new__(cls, *arguments: Any, **settings: Any) -> Self:
+    def __new__(cls, *arguments: object, **settings: object) -> Self:
         _refuse_ignored_settings(cls)
         return super().__new__(cls)
 
@@ -45,40 +45,39 @@ class Policy(ABC):
         return False
 
     def footprint(self, game: Game) -> int:
-        """The most bytes that `spawn` needs, so that too large a cohort is refused beforehand."""
+        """Return the most bytes that `spawn` needs, so that too large a cohort is refused early."""
         return 0
 
     def resized(self, n: int) -> Self:
-        """This policy for `n` agents: its first ones, or all of them and some new ones.
+        """Return this policy for `n` agents: its first ones, or all of them and some new ones.
 
         A setting with a value for each agent is cut short, or repeated from its start.
         """
         n = checks.whole("n", n, 0, checks.MAX_AGENTS)
-        settings = {each.name: getattr(self, each.name) for each in dataclasses.fields(self)}
-        changes = {
-            name: value.resized(n)
-            for name, value in settings.items()
-            if isinstance(value, checks.EachAgent | checks.AgentArray)
-        } | {
-            name: checks.repeated(value, n)
-            for name, value in settings.items()
-            if isinstance(value, np.ndarray) and value.shape[:1] == (self.n,)
-        }
         changed = copy.copy(self)
-        changed.store(n=n, **changes)
+        changed.store(n=n)
+        for setting in dataclasses.fields(self):
+            value = getattr(self, setting.name)
+            if isinstance(value, checks.EachAgent | checks.AgentArray):
+                changed.store(**{setting.name: value.resized(n)})
+            elif isinstance(value, np.ndarray) and value.shape[:1] == (self.n,):
+                changed.store(**{setting.name: checks.repeated(value, n)})
         changed.__post_init__()
         return changed
 
     def carried_on(self, cohort: Any, game: Game) -> "Policy":
-        """A policy that spawns copies of `cohort`, which this one spawned for `game`, as it is."""
+        """Return a policy that spawns copies of `cohort` as it is now.
+
+        This policy spawned `cohort` for `game`, so an override may take just its own type.
+        """
         return CarriedOn(self, copy.deepcopy(cohort), game, old_n=self.n, kept=self.n)
 
     def own_game(self, game: Game) -> Game:
-        """The game that `spawn` gets, by whose payoff the cohort is paid."""
+        """Return the game that `spawn` gets. Its payoff is the one that pays the cohort."""
         return game
 
     def seen_game(self, game: Game) -> Game:
-        """The game with the states that its agents act on."""
+        """Return the game with the states that the agents act on."""
         return game
 
     def store(self, **settings: object) -> None:
@@ -87,49 +86,57 @@ class Policy(ABC):
 
 
 def _refuse_ignored_settings(cls: type[Policy]) -> None:
-    """A new value for a setting has no effect unless `@dataclass` has seen it."""
-    fields = cls.__dataclass_fields__
-    for base in cls.__mro__[: cls.__mro__.index(Policy)]:
-        if "__init__" in vars(base) and "__dataclass_fields__" not in vars(base):
-            return  # it passes the settings on by itself
-        declared = vars(base).get("__dataclass_fields__", {})
-        for name in vars(base).keys() & fields.keys():
-            inherited = getattr(super(base, base), "__dataclass_fields__", {})
-            if name in inherited and declared.get(name, inherited[name]) is inherited[name]:
+    """Refuse a subclass that gives a setting a new default which `@dataclass` has not seen.
+
+    Such a default has no effect, since the `__init__` that the subclass inherits has the old one.
+    """
+    for subclass in cls.__mro__[: cls.__mro__.index(Policy)]:
+        body = vars(subclass)
+        if "__init__" in body and "__dataclass_fields__" not in body:
+            return  # Its own `__init__` passes the settings on.
+        own_fields = body.get("__dataclass_fields__", {})
+        parents_fields = getattr(super(subclass, subclass), "__dataclass_fields__", {})
+        for name, parents_field in parents_fields.items():
+            is_declared_again = own_fields.get(name, parents_field) is not parents_field
+            if name in body and not is_declared_again:
                 raise TypeError(
-                    f"{base.__name__} sets {name}, but would play with its parent's: put "
+                    f"{subclass.__name__} sets {name}, but would play with its parent's: put "
                     f"@dataclass(frozen=True) above the class, and give {name} a type annotation"
                 )
 
 
 @runtime_checkable
 class Deterministic(Protocol):
-    """What a policy adds so that `find_attractor` takes it.
+    """A policy adds this method so that `find_attractor` takes it.
 
     It may also have `score_spread()`, the standard deviation of its starting scores. A wider one
     takes longer to settle.
     """
 
     def why_no_attractor(self, game: Game) -> str | None:
-        """None if the agents' actions follow from the state and each state's sum of points.
+        """Return None if the agents' actions follow from the state and each state's sum of points.
 
-        Only such agents repeat themselves for ever once those do. Others give the reason.
+        Only such agents repeat themselves for ever once those do. Others return the reason.
         """
 
 
 def why_no_attractor(policy: Policy, game: Game) -> str | None:
+    """Return why `find_attractor` cannot take `policy` in `game`, or None if it can."""
     if isinstance(policy, Deterministic):
         return policy.why_no_attractor(game)
     return "its policy does not declare that it is deterministic"
 
 
 def score_spread(policy: Policy) -> float:
-    return float(getattr(policy, "score_spread", float)())
+    """Return the standard deviation of the policy's starting scores, or 0 if it declares none."""
+    if hasattr(policy, "score_spread"):
+        return float(policy.score_spread())
+    return 0.0
 
 
 @dataclass(frozen=True)
 class Wrapper(Policy):
-    """The agents of `policy`, changed in some way. Whatever is not overridden passes through."""
+    """A wrapper changes the agents of `policy`. Whatever it does not override passes through."""
 
     n: int = field(init=False, repr=False)
     policy: Policy
@@ -143,7 +150,7 @@ class Wrapper(Policy):
         self.store(n=self.policy.n)
 
     def inner_game(self, game: Game) -> Game:
-        """The game as the wrapped policy sees it."""
+        """Return the game as the wrapped policy sees it."""
         return game
 
     @property
@@ -160,8 +167,11 @@ class Wrapper(Policy):
     def resized(self, n: int) -> Self:
         return self._around(self.policy.resized(n))
 
-    def around_carried(self, inner: Any, game: Game) -> Self:
-        """`carried_on` for a wrapper that learns nothing itself, given the wrapped cohort."""
+    def around_carried(self, inner: Cohort, game: Game) -> Self:
+        """Return this wrapper around its policy, carried on from the wrapped cohort `inner`.
+
+        It is all that `carried_on` needs in a wrapper that learns nothing itself.
+        """
         return self._around(self.policy.carried_on(inner, self.inner_game(game)))
 
     def own_game(self, game: Game) -> Game:
@@ -177,6 +187,7 @@ class Wrapper(Policy):
         return score_spread(self.policy)
 
     def _around(self, policy: Policy) -> Self:
+        """Return a copy of this wrapper that wraps `policy` instead."""
         changed = copy.copy(self)
         changed.store(n=policy.n, policy=policy)
         return changed
@@ -221,14 +232,14 @@ class CarriedOn(Wrapper):
         return transfer.carry(cohort, self.policy.spawn(game, rng))
 
     def footprint(self, game: Game) -> int:
-        return 3 * self.policy.footprint(game)
+        return 3 * self.policy.footprint(game)  # It makes a copy, a new cohort, and their join.
 
     def resized(self, n: int) -> Self:
         changed = super().resized(n)
         changed.store(kept=min(self.kept, n))
         return changed
 
-    def carried_on(self, cohort: Any, game: Game) -> Policy:
+    def carried_on(self, cohort: Cohort, game: Game) -> Policy:
         return self.policy.carried_on(cohort, game)
 
 
@@ -236,7 +247,7 @@ Population = Policy | Iterable[Policy]
 
 
 def as_policies(population: Population) -> tuple[Policy, ...]:
-    """One policy or several, as a checked tuple."""
+    """Return one policy or several as a checked tuple."""
     policies = tuple(population) if isinstance(population, Iterable) else (population,)
     if not all(isinstance(policy, Policy) for policy in policies):
         raise TypeError(

@@ -1,4 +1,4 @@
-"""Stable-Baselines3: a native `VecEnv`, a logging callback, and trained models as cohorts."""
+"""Serves Stable-Baselines3 with a native `VecEnv`, a callback, and trained models as cohorts."""
 
 from importlib.util import find_spec
 

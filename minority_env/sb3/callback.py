@@ -30,12 +30,15 @@ class VolatilityCallback(BaseCallback):
         }
 
     def _on_training_start(self) -> None:
-        if not isinstance(env := self.training_env.unwrapped, GamesVecEnv):
+        env = self.training_env.unwrapped
+        if not isinstance(env, GamesVecEnv):
             raise TypeError(
                 "VolatilityCallback needs a model that trains on minority_env.sb3.make_vec_env, "
                 f"not on a {type(env).__name__}"
             )
-        self._env, self._before, self._steps = env, env.totals(), 0
+        self._env = env
+        self._totals_at_last_log = env.totals()
+        self._steps = 0
 
     def _on_step(self) -> bool:
         self._steps += 1
@@ -44,8 +47,10 @@ class VolatilityCallback(BaseCallback):
         return True
 
     def _log(self) -> None:
-        before, now = self._before, self._env.totals()
-        self._before, rounds = now, now.rounds - before.rounds
+        before = self._totals_at_last_log
+        now = self._env.totals()
+        self._totals_at_last_log = now
+        rounds = now.rounds - before.rounds
         rewards = (now.rewards - before.rewards).reshape(self._env.games, -1) / rounds
         measures = {
             "waste": (now.waste - before.waste) / rounds,
@@ -53,7 +58,7 @@ class VolatilityCallback(BaseCallback):
             "reward_mean": float(rewards.mean()),
             "reward_spread": float(rewards.std(axis=1).mean()),
         }
-        if np.isnan(now.volatility):
+        if np.isnan(now.volatility):  # A graph has none.
             del measures["volatility"]
         self.history["timesteps"].append(self.num_timesteps)
         for name, value in measures.items():

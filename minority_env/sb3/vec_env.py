@@ -1,9 +1,9 @@
-"""Stable-Baselines3's vector interface."""
+"""Offers the games through Stable-Baselines3's vector interface."""
 
 import time
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Unpack
 
-import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
@@ -13,23 +13,23 @@ from minority_env.envs.base import METADATA, ManyGamesEnv
 from minority_env.envs.observations import Observations
 from minority_env.envs.settings import EnvSettings
 
-_BYTES_PER_SEAT = 900  # mostly its info at the end of an episode
+_BYTES_PER_SEAT = 900  # Most of this is a seat's info at the end of an episode.
 
 
 class Totals(NamedTuple):
-    """Sums over rounds. Their differences measure any stretch, across episodes."""
+    """Holds sums over rounds. Their differences measure any stretch, even across episodes."""
 
     rounds: int
     waste: float
-    """Averaged over the games, as is the volatility, and that over any resources too."""
+    """It is averaged over the games."""
     volatility: float
-    """NaN on a graph."""
+    """It is averaged over the games and any resources, and is NaN on a graph."""
     rewards: NDArray[np.float64]
-    """(num_envs,)."""
+    """Each controlled seat has one, in the order of the envs."""
 
 
 class GamesVecEnv(ManyGamesEnv, VecEnv):
-    """`vector_env`'s games as a Stable-Baselines3 `VecEnv`, for one policy shared by all seats.
+    """Plays `vector_env`'s games as a Stable-Baselines3 `VecEnv`, in which each seat is an env.
 
     The step that truncates the games also resets them. Its infos hold `terminal_observation`,
     `TimeLimit.truncated`, the `episode` record that a `Monitor` would add, and the measures that
@@ -57,13 +57,13 @@ class GamesVecEnv(ManyGamesEnv, VecEnv):
                 self.num_envs, self._batch.observer.space(), self._batch.choices.space()
             )
         self.metadata["render_fps"] = METADATA["render_fps"]
-        self._actions: Any = None
+        self._actions: NDArray[np.int64] | None = None
         self._returns = np.zeros(self.num_envs)
-        self._earlier = Totals(0, 0.0, 0.0, np.zeros(self.num_envs))
+        self._past_episodes = Totals(0, 0.0, 0.0, np.zeros(self.num_envs))
         self._created = time.time()
         self._next_seed = None if seed is None else checks.whole("seed", seed)
 
-    def seed(self, seed: int | None = None) -> Any:
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """Seed the next reset, which then starts everything afresh, the background too."""
         seeds = super().seed(None if seed is None else checks.whole("seed", seed))
         self._next_seed = seeds[0]
@@ -72,30 +72,38 @@ class GamesVecEnv(ManyGamesEnv, VecEnv):
     def reset(self) -> Observations:
         totals = self.totals()
         observations = self._begin(self._next_seed)
-        self._earlier, self._returns, self._next_seed = totals, np.zeros(self.num_envs), None
+        self._past_episodes = totals
+        self._returns = np.zeros(self.num_envs)
+        self._next_seed = None
         return observations
 
-    def step_async(self, actions: NDArray[Any]) -> None:
+    def step_async(self, actions: NDArray[np.generic]) -> None:
         self._actions = self._batch.choices.from_array(actions, self._batch.size)
 
     def step_wait(self) -> VecEnvStepReturn:
-        actions, self._actions = self._actions, None
+        actions = self._actions
         if actions is None:
             raise RuntimeError("there is no step to wait for: call step_async(actions) first")
+        self._actions = None
         observations, rewards = self._play(actions)
         self._returns += rewards
-        if over := not self._batch.playing:
-            infos, observations = self._final_infos(observations), self.reset()
+        is_over = not self._batch.playing
+        if is_over:
+            infos = self._final_infos(observations)
+            observations = self.reset()
         else:
             infos = [{} for _ in range(self.num_envs)]
-        return observations, rewards.astype(np.float32), np.full(self.num_envs, over), infos
+        return observations, rewards.astype(np.float32), np.full(self.num_envs, is_over), infos
 
-    def _final_infos(self, observations: Observations) -> list[dict[str, Any]]:
-        summaries, seats = self._batch.summaries(), self.seats
-        length, elapsed = self._batch.cycle, round(time.time() - self._created, 6)
+    def _final_infos(self, observations: Observations) -> list[dict[str, object]]:
+        """Return each seat's info for the step that ends an episode."""
+        summaries = self._batch.summaries()
+        seat_count = self.seats
+        length = self._batch.cycle
+        elapsed = round(time.time() - self._created, 6)
         return [
             {
-                **summaries[row // seats],
+                **summaries[row // seat_count],
                 "terminal_observation": observations[row],
                 "TimeLimit.truncated": True,
                 "episode": {"r": earned, "l": length, "t": elapsed},
@@ -104,29 +112,32 @@ class GamesVecEnv(ManyGamesEnv, VecEnv):
         ]
 
     def totals(self) -> Totals:
-        """Sums over every round since the env was made."""
-        if not (rounds := self._batch.cycle):
-            return self._earlier
+        """Return the sums over every round since the env was made."""
+        rounds = self._batch.cycle
+        if rounds == 0:
+            return self._past_episodes
         games = self.statistics()
         waste = float(np.mean([game.waste for game in games]))
-        known = "volatility" in games[0].DIMENSIONS
-        volatility = float(np.mean([game.volatility for game in games])) if known else np.nan
+        if "volatility" in games[0].DIMENSIONS:
+            volatility = float(np.mean([game.volatility for game in games]))
+        else:
+            volatility = np.nan
         return Totals(
-            self._earlier.rounds + rounds,
-            self._earlier.waste + rounds * waste,
-            self._earlier.volatility + rounds * volatility,
-            self._earlier.rewards + self._returns,
+            self._past_episodes.rounds + rounds,
+            self._past_episodes.waste + rounds * waste,
+            self._past_episodes.volatility + rounds * volatility,
+            self._past_episodes.rewards + self._returns,
         )
 
     def render(self, mode: str | None = None) -> Any:
-        """The games' pictures tiled into one, or their texts joined."""
+        """Return the games' pictures tiled into one, or their texts joined."""
         if self.render_mode == "rgb_array":
             return super().render(mode)
         texts = self._frames()
         return None if texts is None else "\n".join(map(str, texts))
 
-    def get_images(self) -> list[Any]:
-        """A picture for each game, rather than for each of its seats."""
+    def get_images(self) -> Sequence[NDArray[np.uint8]]:
+        """Return a picture for each game, rather than for each of its seats."""
         if self.render_mode != "rgb_array":
             raise ValueError(f"images need render_mode='rgb_array', not {self.render_mode!r}")
         return self._frames() or []
@@ -138,19 +149,23 @@ class GamesVecEnv(ManyGamesEnv, VecEnv):
 
     def _rows_of(self, indices: VecEnvIndices) -> list[int]:
         rows = range(self.num_envs)
-        listed = [indices] if isinstance(indices, int) else rows if indices is None else indices
-        return [rows[index] for index in listed]
+        if indices is None:
+            return list(rows)
+        if isinstance(indices, int):
+            return [rows[indices]]
+        return [rows[index] for index in indices]
 
     def _games_of(self, indices: VecEnvIndices) -> list[int]:
         return [row // self.seats for row in self._rows_of(indices)]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         value = getattr(self, attr_name)
-        return [
-            value[game] if attr_name == "cohorts" else value for game in self._games_of(indices)
-        ]
+        games = self._games_of(indices)
+        if attr_name == "cohorts":
+            return [value[game] for game in games]
+        return [value] * len(games)
 
-    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+    def set_attr(self, attr_name: str, value: object, indices: VecEnvIndices = None) -> None:
         chosen = set(self._rows_of(indices))
         if attr_name == "state" or callable(getattr(type(self), attr_name, None)):
             raise ValueError(f"{attr_name} is a method: a rule of the game needs a new env")
@@ -160,9 +175,10 @@ class GamesVecEnv(ManyGamesEnv, VecEnv):
             raise ValueError(f"all the seats share {attr_name}: leave indices out to set it")
 
     def env_method(
-        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+        self, method_name: str, *args: object, indices: VecEnvIndices = None, **kwargs: object
     ) -> list[Any]:
-        games, method = self._games_of(indices), getattr(self, method_name)
+        games = self._games_of(indices)
+        method = getattr(self, method_name)
         if method_name == "render":
             by_game: list[Any] = self._frames() or [None] * self.games
         elif method_name in ("state", "statistics"):
@@ -171,13 +187,13 @@ class GamesVecEnv(ManyGamesEnv, VecEnv):
             raise ValueError(
                 f"the seats have no {method_name} of their own: call env.{method_name} for them all"
             )
-        else:  # one that the user added, such as MaskablePPO's `action_masks`
+        else:  # The user has added it, as MaskablePPO needs for `action_masks`.
             return [method(*args, **kwargs) for _ in games]
         return [by_game[game] for game in games]
 
     def env_is_wrapped(
         self,
-        wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]],
+        wrapper_class: type,
         indices: VecEnvIndices = None,
     ) -> list[bool]:
         return [False] * len(self._rows_of(indices))

@@ -1,4 +1,4 @@
-"""TorchRL: a native batched multi-agent env, and trained actors as cohorts.
+"""Serves TorchRL with a native batched multi-agent env, and trained actors as cohorts.
 
 `minority_env.torchrl.benchmarl` has a BenchMARL task on that env.
 """

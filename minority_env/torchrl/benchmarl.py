@@ -1,11 +1,12 @@
-"""A BenchMARL task."""
+"""Offers the games as a BenchMARL task."""
 
 import hashlib
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Unpack
+from typing import Unpack
 
 import cloudpickle
+import torch
 from benchmarl.environments import TaskClass
 from tensordict import TensorDictBase
 from torchrl.data import Composite
@@ -17,14 +18,14 @@ from minority_env.torchrl.env import GROUP, MinorityTorchEnv
 
 
 class _SpacedSeeds(MinorityTorchEnv):
-    """Game g gets the first seed + g, and experiments with seeds 0 and 1 must share no crowd."""
+    """Spreads seeds out. Game g gets the seed + g, so seeds 0 and 1 would share most crowds."""
 
     def _set_seed(self, seed: int | None) -> None:
         super()._set_seed(None if seed is None else seed * MAX_GAMES)
 
 
 class MinorityTask(TaskClass):  # type: ignore[misc]
-    """`make_env` as the `task` of a BenchMARL `Experiment`, which then logs `collection/waste`.
+    """Makes `make_env` the `task` of a BenchMARL `Experiment`, which then logs `collection/waste`.
 
     Args:
         n: The number of seats in a game, with those of the background.
@@ -40,11 +41,7 @@ class MinorityTask(TaskClass):  # type: ignore[misc]
         if env.max_cycles is None:
             raise ValueError("BenchMARL needs episodes that end: give max_cycles a number")
         if name is None:
-            name = f"n{env.game.n}" if env.scenario is None else env.scenario.name
-            named = {"threads", "render_mode"}
-            named |= {"scenario"} if isinstance(settings.get("scenario"), str) else set()
-            if rest := sorted(item for item in settings.items() if item[0] not in named):
-                name += f"-{hashlib.sha256(cloudpickle.dumps(rest)).hexdigest()[:8]}"
+            name = _default_name(env, settings)
         super().__init__(name, {"n": n, **settings})
 
     @staticmethod
@@ -52,7 +49,7 @@ class MinorityTask(TaskClass):  # type: ignore[misc]
         return "minority"
 
     def get_env_fun(
-        self, num_envs: int, continuous_actions: bool, seed: int | None, device: Any
+        self, num_envs: int, continuous_actions: bool, seed: int | None, device: torch.device | str
     ) -> Callable[[], EnvBase]:
         return partial(_SpacedSeeds, num_envs, seed=seed, device=device, **self.config)
 
@@ -90,3 +87,15 @@ class MinorityTask(TaskClass):  # type: ignore[misc]
     def log_info(batch: TensorDictBase) -> dict[str, float]:
         wastes = batch["next", "waste"][batch["next", "done"]]
         return {"collection/waste": float(wastes.mean())} if len(wastes) else {}
+
+
+def _default_name(env: MinorityTorchEnv, settings: EnvSettings) -> str:
+    """Return the scenario's name or the size, with a digest of any settings that it leaves open."""
+    name = f"n{env.game.n}" if env.scenario is None else env.scenario.name
+    left_out = {"threads", "render_mode"}  # These change no game.
+    if isinstance(settings.get("scenario"), str):
+        left_out.add("scenario")
+    others = sorted(item for item in settings.items() if item[0] not in left_out)
+    if not others:
+        return name
+    return f"{name}-{hashlib.sha256(cloudpickle.dumps(others)).hexdigest()[:8]}"

@@ -243,7 +243,7 @@ def test_a_policy_that_joins_after_a_burn_in_is_told_the_capacity_that_it_meets(
 
 @pytest.mark.parametrize("policy", [Classical(71), QLearning(71), Remembering(71)])
 def test_agents_are_refused_in_a_game_with_other_states(policy):
-    with pytest.raises(ValueError, match=r"(?i)memory"):
+    with pytest.raises(mg.CannotPlay, match=r"(?i)memory"):
         spawned(settled(policy).population()[0], memory=4)
 
 
