@@ -92,15 +92,15 @@ class Links:
 
     def _relink_contents(self, holder: object) -> object:
         """Change `holder` in place, or rebuild it if it is of a kind that cannot be changed."""
-        if isinstance(holder, MethodType):
+        if isinstance(holder, MethodType) and self._any_changes([holder.__self__]):
             return MethodType(holder.__func__, self.relink(holder.__self__))
         if type(holder) is functools.partial:
-            function, arguments = self.relink(holder.func), self.relink(holder.args)
-            return functools.partial(function, *arguments, **self.relink(holder.keywords))
-        if isinstance(holder, tuple):
-            if self._any_changes(holder):
-                return tuple.__new__(type(holder), map(self.relink, holder))
-            return holder
+            call = holder.func, holder.args, holder.keywords
+            if self._any_changes(call):
+                function, arguments, keywords = self.relink(call)
+                return functools.partial(function, *arguments, **keywords)
+        if isinstance(holder, tuple) and self._any_changes(holder):
+            return tuple.__new__(type(holder), map(self.relink, holder))
 
         if isinstance(holder, list | deque) and self._any_changes(holder):
             items = list(map(self.relink, holder))
@@ -120,6 +120,7 @@ class Links:
         return holder
 
     def _any_changes(self, items: Iterable[object]) -> bool:
+        """Relink every one of `items`, and tell whether any has become another object."""
         changes = [self.relink(item) is not item for item in items]
         return any(changes)
 

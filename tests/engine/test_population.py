@@ -5,7 +5,7 @@ import random
 from collections import deque
 from dataclasses import dataclass
 from functools import partial
-from types import SimpleNamespace
+from types import MethodType, SimpleNamespace
 
 import numpy as np
 import pytest
@@ -412,7 +412,7 @@ def test_a_part_that_refers_to_a_carried_one_still_does():
             "values": values,
             "same_values": values,
             "agents": [SimpleNamespace(table=table) for _ in range(n)],
-            "critic": SimpleNamespace(values=values),
+            "critic": SimpleNamespace(values=values, total=MethodType(np.sum, values)),
             "helper": SimpleNamespace(
                 both=(table["visits"], values), call=partial(dict.get, table)
             ),
@@ -428,6 +428,7 @@ def test_a_part_that_refers_to_a_carried_one_still_does():
     assert (new.table, new.values.tolist()) == ({"visits": [7]}, [1, 1, 0])
     assert all(agent.table is new.table for agent in new.agents)
     assert new.same_values is new.critic.values is new.helper.both[1] is new.values
+    assert new.critic.total.__self__ is new.values
     assert new.helper.call("visits") is new.helper.both[0] is new.table["visits"]
 
 
