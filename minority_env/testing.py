@@ -19,7 +19,7 @@ from minority_env.engine.trace import Trace
 from minority_env.game import cohorts
 from minority_env.game.cohorts import Cohort
 from minority_env.game.graphs import Graph
-from minority_env.game.outcomes import Outcome, ResourceOutcome
+from minority_env.game.outcomes import AnyOutcome
 from minority_env.game.policy import Policy, Wrapper
 from minority_env.game.rules import Game, GameSettings
 
@@ -53,12 +53,10 @@ class _InterpretedCohort:
     def act(self, state: object, rng: np.random.Generator) -> object:
         return self.inner.act(state, rng)
 
-    def after_round(self, outcome: Outcome | ResourceOutcome, actions: object) -> None:
+    def after_round(self, outcome: AnyOutcome, actions: object) -> None:
         cohorts.after_round(self.inner, outcome, actions)
 
-    def learn(
-        self, outcome: Outcome | ResourceOutcome, actions: object, rng: np.random.Generator
-    ) -> None:
+    def learn(self, outcome: AnyOutcome, actions: object, rng: np.random.Generator) -> None:
         cohorts.learn(self.inner, outcome, actions, rng)
 
 
@@ -80,7 +78,7 @@ class _RivalCohort(NamedTuple):
         odds = rng.dirichlet(np.ones(self.action_count))
         return rng.choice(self.action_count, self.n, p=odds)
 
-    def learn(self, outcome: Outcome | ResourceOutcome, actions: object) -> None:
+    def learn(self, outcome: AnyOutcome, actions: object) -> None:
         pass
 
 

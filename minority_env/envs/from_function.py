@@ -14,7 +14,7 @@ from minority_env.envs.calling import call
 from minority_env.envs.features import Observe, as_features, exceeds_state
 from minority_env.envs.observations import Observations, Observer
 from minority_env.envs.writing import NO_ACTION
-from minority_env.game.outcomes import Outcome, ResourceOutcome, State
+from minority_env.game.outcomes import AnyOutcome, State
 from minority_env.game.policy import Policy
 from minority_env.game.rules import Game
 
@@ -221,7 +221,7 @@ class FunctionCohort:
             probabilities, hidden = answer
         return as_tails(probabilities, len(rows), self.observer.game.actions), hidden
 
-    def after_round(self, outcome: Outcome | ResourceOutcome, actions: NDArray[np.integer]) -> None:
+    def after_round(self, outcome: AnyOutcome, actions: NDArray[np.integer]) -> None:
         self._outcome = outcome
         self.actions = actions.astype(np.int64)
 
@@ -229,7 +229,7 @@ class FunctionCohort:
         self.rewards = rewards
         self.observer.note(self.public, self._outcome, everyone)
 
-    def learn(self, outcome: Outcome | ResourceOutcome, actions: NDArray[np.integer]) -> None:
+    def learn(self, outcome: AnyOutcome, actions: NDArray[np.integer]) -> None:
         pass
 
 

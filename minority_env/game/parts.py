@@ -109,14 +109,15 @@ class Transfer:
             raise self._refusal(
                 f"{name}, a {class_name}, does not declare its parts. A cohort needs "
                 "@Parts(per_agent=[...], shared=[...], anew=[...]) on its class, as does a "
-                "per_agent part that is no array, tensor or list. Add that"
+                "per_agent part that is no array, tensor or list. Declare them"
             )
         if type(old) is not type(new) or not self.same_actions:
             raise self._refusal(
                 "they learned another game: keep graph, watch and resources as they were"
             )
         # A part that is made anew need not exist yet: `act` or `learn` may be the first to set it.
-        carried, held = [*parts.per_agent, *parts.shared], _parts_of(old)
+        held = _parts_of(old)
+        carried = [*parts.per_agent, *parts.shared]
         mentions = Counter([*carried, *parts.anew])
         for part in [*held, *_parts_of(new), *mentions]:
             if mentions[part] != 1 or (part in carried and part not in held):
@@ -166,9 +167,8 @@ class Transfer:
             self.links.pair(discarded=new[agent], kept=old[agent])
         newcomers = new[self.kept : self.new_n]
         for item in newcomers:
-            self.links.replace(
-                item, by=item
-            )  # It stays, even where a carried neighbour refers to it.
+            # A new agent stays, even if it stands where a carried one had another neighbour.
+            self.links.replace(item, by=item)
         return old[: self.kept] + newcomers
 
     def _join_arrays(self, old: Array, new: object, name: str) -> Array:

@@ -140,7 +140,7 @@ class GamesVecEnv(ManyGamesEnv, VecEnv):
         """Return a picture for each game, rather than for each of its seats."""
         if self.render_mode != "rgb_array":
             raise ValueError(f"images need render_mode='rgb_array', not {self.render_mode!r}")
-        return self._frames() or []
+        return [np.asarray(frame) for frame in self._frames() or []]
 
     def close(self) -> None:
         """There is nothing to release."""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from minority_agents.copies import by_agent
 from minority_env import Cohort, Game, Outcome, Parts, Policy, checks, cohorts, compiled, lanes
 from minority_env._support.arrays import read_only
-from minority_env.game.rules import PayoffRule
+from minority_env.game.kinds.two_sided.payoff import Payoff
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,8 @@ class Forecasters(Policy):
             )
 
     def spawn(self, game: Game, rng: np.random.Generator) -> "ForecasterCohort":
+        payoff = game.payoff_rule
+        assert isinstance(payoff, Payoff)  # The policy plays only the two-sided game.
         blocks = lanes.blocks_for(self.n)
         # Twice the window is drawn, so that the last `window` rounds each have a forecast.
         past = rng.integers(game.n, size=2 * self.window).astype(float)
@@ -71,7 +73,7 @@ class Forecasters(Policy):
             capacity=np.array([game.capacity_at(0)]),
             trusted=lanes.zeros((blocks,), np.float64),
             choices=np.zeros(self.n, np.int8),
-            payoff=game.payoff_rule,
+            payoff=payoff,
             game_size=game.n,
         )
 
@@ -105,7 +107,7 @@ class ForecasterCohort(NamedTuple):
     capacity: NDArray[np.int64]  # (1,): that of the coming round.
     trusted: lanes.Blocks  # The forecast on which each agent last acted.
     choices: NDArray[np.int8]
-    payoff: PayoffRule
+    payoff: Payoff
     game_size: int
 
     @property

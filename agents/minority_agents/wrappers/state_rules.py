@@ -23,8 +23,7 @@ class Winners(NamedTuple):
         return older_winners + game_state % self.shown
 
     def after(self, own: int, outcome: AnyOutcome) -> int:
-        following: int = cohorts.next_history(own, outcome.winner, self.sides, self.states)
-        return following
+        return cohorts.next_history(own, int(outcome.winner), self.sides, self.states)
 
 
 @compiled(cache=True)

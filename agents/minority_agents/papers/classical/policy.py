@@ -128,7 +128,7 @@ class Classical(EveryGame):
         return TwoSides(
             n=self.n,
             strategy_count=self._strategy_count(),
-            points_per_reward=game.points_per_reward,
+            points_per_reward=float(game.points_per_reward),
             entries=entries,
             ledger=self._ledger(game, points),
             impact=self._impact(game),
