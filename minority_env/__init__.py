@@ -16,6 +16,7 @@ from minority_env.envs import Observer, env, parallel_env, vector_env
 from minority_env.game import cohorts
 from minority_env.game.cohorts import Cohort
 from minority_env.game.graphs import Graph
+from minority_env.game.kinds.market.settings import Market
 from minority_env.game.outcomes import Outcome, ResourceOutcome
 from minority_env.game.parts import Parts
 from minority_env.game.policy import Deterministic, Policy, Wrapper
@@ -38,6 +39,7 @@ __all__ = [
     "Deterministic",
     "Game",
     "Graph",
+    "Market",
     "Observer",
     "Outcome",
     "Parts",

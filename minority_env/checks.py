@@ -6,7 +6,7 @@ from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from minority_env._support.fixed import FixedArray
 from minority_env._support.memory import allocating as allocating
@@ -43,10 +43,48 @@ def repeated(values: NDArray[Any], n: int) -> NDArray[Any]:
 
 
 class AgentArray(FixedArray):
-    """What a cohort's first agents start with, one along the first axis. Any others are new."""
+    """What some of a cohort's agents start with, one along the first axis. Any others are new.
+
+    Attributes:
+        agents: The agent to whom each value belongs. By default they are the first ones.
+    """
+
+    def __init__(self, values: ArrayLike, agents: ArrayLike | None = None) -> None:
+        super().__init__(values)
+        self.agents = np.arange(len(self)) if agents is None else np.asarray(agents)
+
+    def __reduce__(self) -> tuple[type, tuple[NDArray[Any], ...]]:
+        return type(self), (self.values, self.agents)
+
+    def __eq__(self, other: object) -> Any:
+        if isinstance(other, AgentArray) and not np.array_equal(self.agents, other.agents):
+            return False
+        return super().__eq__(other)
+
+    __hash__ = FixedArray.__hash__
 
     def resized(self, n: int) -> "AgentArray":
-        return AgentArray(self.values[:n])
+        return self._only(self.agents < n)
+
+    def renewed(self, agents: NDArray[np.int64]) -> "AgentArray":
+        return self._only(~np.isin(self.agents, agents))
+
+    def _only(self, kept: NDArray[np.bool_]) -> "AgentArray":
+        return AgentArray(self.values[kept], self.agents[kept])
+
+
+def agent_indices(name: str, value: ArrayLike, n: int) -> NDArray[np.int64]:
+    """Return the agents, out of `n`, that `value` picks by their numbers or by a mask."""
+    picks = np.asarray(value)
+    if picks.dtype == bool and picks.shape == (n,):
+        return np.flatnonzero(picks)
+    is_numbers = picks.ndim == 1 and (picks.dtype.kind in "iu" or not picks.size)
+    if not is_numbers or (picks < 0).any() or (picks >= n).any():
+        raise ValueError(
+            f"{name} must be a list of agents from 0 to {n - 1}, or a mask of {n} booleans, "
+            f"not {value!r:.80}"
+        )
+    return np.unique(picks).astype(np.int64)
 
 
 def flag(name: str, value: object) -> bool:
@@ -94,8 +132,7 @@ def per_agent(name: str, value: object, interval: str, n: int) -> float | tuple[
             f"{name} must be one number, or one for each of the {n} agents, "
             f"not an array of shape {values.shape}"
         )
-    for extreme in (values.min(), values.max()) if n else ():  # a NaN would be both
-        real(name, extreme, interval)
+    _check_extremes(name, values, interval)
     return EachAgent(values.astype(float).tolist())
 
 
@@ -108,14 +145,19 @@ def agent_array(
     values = np.asarray(value)
     if values.dtype.kind not in "biuf":
         raise TypeError(f"{name} must hold numbers in {interval}, not {values.dtype} values")
-    grown = isinstance(value, AgentArray) and len(value) < n
-    if values.ndim != 1 + len(axes) or not (len(values) == n or grown):
+    has_new_agents = isinstance(value, AgentArray) and (value.agents < n).all()
+    if values.ndim != 1 + len(axes) or not (len(values) == n or has_new_agents):
         raise ValueError(
-            f"{name} must have the shape ({n} agents, {', '.join(axes)}), not {values.shape}"
+            f"{name} must have the shape ({', '.join([f'{n} agents', *axes])}), not {values.shape}"
         )
-    for extreme in (values.min(), values.max()) if values.size else ():
-        real(name, float(extreme), interval)
+    _check_extremes(name, values, interval)
     return value if isinstance(value, AgentArray) else AgentArray(values)
+
+
+def _check_extremes(name: str, values: NDArray[np.number], interval: str) -> None:
+    if values.size:  # A NaN would be both extremes.
+        real(name, values.min().astype(float), interval)
+        real(name, values.max().astype(float), interval)
 
 
 def share(name: str, value: object, n: int) -> int:

@@ -17,6 +17,8 @@ from minority_agents.papers.q_learning.policy import QLearning
 from minority_agents.wrappers.frozen import Frozen
 from minority_agents.wrappers.own_states import WithMemory, WithState
 from minority_agents.wrappers.with_payoff import WithPayoff
+from minority_agents.wrappers.with_stakes import WithStakes
+from minority_agents.wrappers.with_wealth import WithWealth
 from minority_env.envs import FromFunction
 
 __all__ = [
@@ -37,6 +39,8 @@ __all__ = [
     "WinStayLoseShift",
     "WithMemory",
     "WithPayoff",
+    "WithStakes",
     "WithState",
+    "WithWealth",
     "mixed_population",
 ]

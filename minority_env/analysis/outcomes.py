@@ -30,17 +30,24 @@ def paid_rounds(traces: Traces, game: Game) -> Iterator[Trace]:
         raise TypeError(f"game must be a Game, such as simulation.game, not {game!r:.80}")
     actions = np.zeros((0, game.n), np.int8)
     states = np.zeros((0, game.n) if game.local else 0, int)
+    stakes = np.zeros((0, game.n if game.kind.has_stakes else 0))
     paid_any = False
     for trace in trace_pieces(traces):
         _check_played_in(game, trace)
         actions = np.concatenate([actions, trace.actions])
         states = np.concatenate([states, trace.state])
-        if (due := len(states) - game.delay) > 0:
+        stakes = np.concatenate([stakes, trace.stakes])
+        due = len(states) - game.delay
+        if due > 0:
             paying = Trace._make(field[-due:] for field in trace)
             yield paying._replace(
-                actions=actions[:due], state=states[:due], paid=np.zeros((due, 0))
+                actions=actions[:due],
+                state=states[:due],
+                stakes=stakes[:due],
+                paid=np.zeros((due, 0)),
             )
-            actions, states, paid_any = actions[due:], states[due:], True
+            actions, states, stakes = actions[due:], states[due:], stakes[due:]
+            paid_any = True
     if not paid_any:
         raise ValueError(f"no action has been paid yet: record more than {game.delay} rounds")
 
@@ -55,6 +62,7 @@ def _check_played_in(game: Game, trace: Trace) -> None:
         ranges.append((trace.capacity, game.capacities.min(), game.capacities.max() + 1))
     if (
         trace.actions.shape[1] != game.n
+        or trace.in_market != game.kind.has_stakes
         or trace.state.shape[1:] != ((game.n,) if game.local else ())
         or not trace.attendance.shape[1:] == trace.payoff.shape[1:] == resources + agents
         or any(values.min() < low or values.max() >= end for values, low, end in ranges)
@@ -103,6 +111,7 @@ class _GroupRounds(NamedTuple):
             points=self.rewards[row],
             size=self.size,
             rule=self.rule,
+            price_return=0.0,
         )
 
 
@@ -159,7 +168,13 @@ def regret(traces: Traces, game: Game, seats: slice = slice(None)) -> Floats:
     """
     if not isinstance(seats, slice):
         raise TypeError(f"seats must be a slice, such as simulation.seats[0], not {seats!r}")
-    gains, rounds = np.zeros(0), 0
+    if isinstance(game, Game) and game.kind.has_stakes:
+        raise ValueError(
+            "regret has no meaning in a market, where another table would have led to other "
+            "stakes: compare the agents' rewards or wealth"
+        )
+    gains = np.zeros(0)
+    rounds = 0
     for trace in paid_rounds(traces, game):
         actions = np.array(trace.actions[:, seats], np.int16, order="C")
         if not rounds:

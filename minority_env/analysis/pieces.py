@@ -24,8 +24,11 @@ def traces(simulation: Simulation, rounds: int) -> Iterator[Trace]:
     if not isinstance(simulation, Simulation):
         raise TypeError(f"simulation must be a Simulation, not {type(simulation).__name__}")
     rounds = checks.whole("rounds", rounds)
+    simulation.match.require_rounds(rounds)
     game = simulation.game
     bytes_per_agent = 1 + 16 * game.sides if game.local else 1
+    if game.kind.has_stakes:
+        bytes_per_agent += 16
     length = _rounds_in_a_piece(game.n * bytes_per_agent + 32 * (game.sides - 2))
     return (simulation.record(min(length, rounds - start)) for start in range(0, rounds, length))
 

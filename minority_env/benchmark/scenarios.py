@@ -70,6 +70,11 @@ class Scenario:
         seats = checks.whole("seats", seats, 1)
         background = as_policies(background)
         game = Game(seats + sum(policy.n for policy in background), **settings)
+        if game.kind.has_stakes:
+            raise ValueError(
+                "a scenario measures regret and wins, which do not allow for stakes: to compare "
+                "policies in a market, sweep over simulations"
+            )
         vars(self).update(
             name=name,
             seats=seats,

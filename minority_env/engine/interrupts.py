@@ -70,6 +70,7 @@ def play(
     report: Callable[[int], object] | None = None,
 ) -> None:
     """Play `rounds` rounds by calling `burst`, and then `report`, with each burst's length."""
+    match.require_rounds(rounds)
     for length in bursts(rounds, first_burst(match)):
         with whole_rounds(match):
             burst(length)

@@ -80,9 +80,11 @@ class Lineup:
     def places(self, cohorts: Sequence[Cohort]) -> list[Place]:
         """Return every cohort's place, given the cohorts that the policies have spawned."""
         packed = [learns_packed(cohort) for cohort in cohorts]
+        policies: list[object] = list(self.policies)
         if self.controlled:
             packed.insert(0, False)
-        return list(map(Place, self.seats, self.games, packed))
+            policies.insert(0, "the controlled seats")
+        return list(map(Place, self.seats, self.games, packed, policies))
 
 
 def spawn(policy: Policy, game: Game, rng: np.random.Generator) -> Cohort:

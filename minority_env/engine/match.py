@@ -107,6 +107,21 @@ class Match:
             self.follow_edits()
             yield
 
+    @property
+    def rounds_left(self) -> float:
+        """The number of rounds that can still be played. Only an outside series limits it."""
+        game = self.lineup.game
+        return game.kind.most_rounds(game) - self.rounds.finished
+
+    def require_rounds(self, rounds: int) -> None:
+        """Refuse to start on `rounds` more rounds unless all of them can be played."""
+        if rounds > self.rounds_left:
+            raise ValueError(
+                f"the market's outside series has {self.rounds_left:,} rounds left after the "
+                f"{self.rounds.finished:,} played, and not {rounds:,}: play fewer rounds, or give "
+                "it a longer series"
+            )
+
     def play(self, rounds: int) -> None:
         """Play `rounds` rounds in one compiled call, by the quickest loop."""
         board = inlining.quickest_board(self.lineup, self.wiring, self.rounds.finished)

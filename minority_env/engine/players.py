@@ -9,7 +9,7 @@ from minority_env import lanes
 from minority_env._jit.compilation import compiled
 from minority_env._jit.overloads import compiles_as
 from minority_env.engine.state_views import StateView
-from minority_env.game.cohorts import Cohort, after_round, learn
+from minority_env.game.cohorts import Cohort, after_round, learn, stakes_of
 from minority_env.game.columns import Row
 from minority_env.game.kinds.roles import Desk
 
@@ -43,7 +43,10 @@ class Player(NamedTuple):
     def act(self, shared_state: int) -> bool:
         """Ask the cohort for its actions, hand them in, and return whether they are legal."""
         chosen = self.cohort.act(self.states.to_act_in(shared_state), self.rng)
-        return _hand_in(chosen, self.desk)
+        if not _hand_in(chosen, self.desk):
+            return False
+        _hand_in_stakes(self.desk, self.cohort)
+        return True
 
     def learn(self, first_paid_cohort: int) -> None:
         """Show the cohort the round just played. If that pays its actions, let it learn."""
@@ -72,3 +75,17 @@ def _compiled_hand_in(chosen_class: type | None) -> Callable[..., bool]:
 
 
 compiles_as(_hand_in, _compiled_hand_in)
+
+
+def _hand_in_stakes(desk: Desk, cohort: Cohort) -> None:
+    """Give the cohort's stakes to a desk that takes any. It raises if they are illegal."""
+    raise NotImplementedError("only compiled code calls this")
+
+
+def _compiled_hand_in_stakes(desk_class: type) -> Callable[..., None]:
+    if hasattr(desk_class, "take_stakes"):
+        return lambda desk, cohort: desk.take_stakes(stakes_of(cohort))
+    return lambda desk, cohort: None
+
+
+compiles_as(_hand_in_stakes, _compiled_hand_in_stakes)

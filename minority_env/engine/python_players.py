@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minority_env import lanes
+from minority_env._jit.native import Handle, NumbaType, borrow
+from minority_env._jit.specializing import kernel_for_layout
 from minority_env._support.arrays import Floats, Integers
 from minority_env.engine.players import IllegalActions, Player
 from minority_env.game import columns
-from minority_env.game.cohorts import learn
+from minority_env.game.cohorts import learn, stakes_of
 from minority_env.game.outcomes import AnyOutcome, Outcome, ResourceOutcome, State
 from minority_env.game.rules import Game
 
@@ -36,6 +38,7 @@ class PythonPlayer:
         self._player = player
         self._last_actions = last_actions if game.local else None
         self._outcomes_recur = game.kind.outcomes_recur and not game.local
+        self._stakes_desk = Handle(player.desk) if game.kind.has_stakes else None
         self._outcomes: dict[tuple[object, ...], AnyOutcome] = {}
 
     def act(self, shared_state: int) -> int:
@@ -47,7 +50,21 @@ class PythonPlayer:
                 raise IllegalActions(self._name, desk.action_count)
         else:
             desk.take_checked(self._checked(np.asarray(chosen)))
+        if self._stakes_desk is not None:
+            _take_stakes(self._stakes_desk.layout)(self._stakes_desk.address, self._stakes())
         return 0
+
+    def _stakes(self) -> Floats:
+        """Return a copy of the cohort's stakes. The desk checks their number and their values."""
+        stakes = np.asarray(stakes_of(self._player.cohort))
+        if stakes.dtype.kind not in "biuf" or stakes.ndim > 1:
+            raise ValueError(
+                f"{self._name}: stakes must be a 1-D array with a number for each agent, "
+                f"not {stakes!r:.80}"
+            )
+        if stakes.ndim == 0:
+            return np.full(self._player.desk.size, stakes, np.float64)
+        return stakes.astype(np.float64, order="C")
 
     def _checked(self, chosen: NDArray[Any]) -> NDArray[np.number]:
         desk = self._player.desk
@@ -75,18 +92,9 @@ class PythonPlayer:
         if is_paid:
             learn(cohort, outcome, _copied(desk.paid), rng)
         if hasattr(cohort, "after_pay"):
-            rewards = self._pay(outcome) if is_paid else np.zeros(desk.size)
+            rewards = desk.paid_rewards(outcome) if is_paid else np.zeros(desk.size)
             cohort.after_pay(rewards, self._last_actions() if self._last_actions else None)
         return 0
-
-    def _pay(self, outcome: AnyOutcome) -> Floats:
-        """Return what each agent is paid."""
-        actions = np.asarray(self._player.desk.paid)
-        by_action = np.asarray(outcome.rewards)
-        if by_action.ndim == 1:  # These actions need no check, so `take` is quicker than `reward`.
-            return by_action.take(actions)
-        rewards: Floats = outcome.reward(actions)
-        return rewards
 
     def _outcome(self, state: State, next_state: State, own_winner: bool) -> AnyOutcome:
         desk = self._player.desk
@@ -113,3 +121,11 @@ def _copied(value: Value) -> Value:
     elif isinstance(value, np.generic):
         copy = value.item()
     return copy  # type: ignore[no-any-return]
+
+
+TYPE: NumbaType = None  # `kernel_for_layout` sets this to the type of the desk.
+
+
+@kernel_for_layout("void(i8, f8[::1])")
+def _take_stakes(desk: int, stakes: Floats) -> None:
+    borrow(desk, TYPE).take_stakes(stakes)

@@ -15,7 +15,8 @@ from minority_env.engine.trace import Trace
 from minority_env.game.kinds.roles import Recording
 from minority_env.game.rules import Game
 
-_FLOAT_FIELDS = "payoff", "paid"
+_PRICE_FIELDS = "demand", "volume", "returns", "log_price"
+_FLOAT_FIELDS = "payoff", "paid", "stakes", *_PRICE_FIELDS
 
 
 class Recorder:
@@ -60,6 +61,9 @@ class Recorder:
         else:
             attendance, cohort_attendance = attendance[:, 0], cohort_attendance[..., 0]
             payoff_zero, payoff = payoff[:, 0], payoff[:, 1]
+        prices = {name: getattr(recording, name) for name in _PRICE_FIELDS}
+        if game.kind.has_stakes:
+            prices = {name: column[:, 0] for name, column in prices.items()}
         sees_more = np.repeat(lineup.sees_more, lineup.sizes)[:agents]
         return Trace(
             actions=self._actions,
@@ -72,6 +76,8 @@ class Recorder:
             capacity=recording.capacity if game.kind.has_capacity else np.empty((rounds, 0), int),
             paid=recording.paid,
             sees_more=np.broadcast_to(sees_more, (rounds, agents)),
+            stakes=recording.stakes,
+            **prices,
         )
 
 
@@ -80,7 +86,7 @@ def _row_shapes(lineup: Lineup, agents: int) -> dict[str, tuple[int, ...]]:
     game = lineup.game
     groups = agents if game.kind.has_group_per_agent else 1
     attendances = game.sides if game.has_resources else 1
-    # Otherwise `Trace.rewards` works the pay out from the actions and the payoffs.
+    # Otherwise `Trace.rewards` works the pay out from the actions, stakes and payoffs.
     records_pay = game.delay or any(own.payoff != game.payoff for own in lineup.games)
     return {
         "state": (agents if game.local else 1,),
@@ -90,6 +96,8 @@ def _row_shapes(lineup: Lineup, agents: int) -> dict[str, tuple[int, ...]]:
         "payoff": (game.sides, groups),
         "capacity": (),
         "paid": (agents if records_pay else 0,),
+        "stakes": (agents if game.kind.has_stakes else 0,),
+        **dict.fromkeys(_PRICE_FIELDS, (1 if game.kind.has_stakes else 0,)),
     }
 
 

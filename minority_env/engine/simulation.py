@@ -125,6 +125,7 @@ class Simulation:
 
         rounds = checks.whole("rounds", rounds, 0, MAX_ROUNDS)
         every = checks.whole("every", every, 1)
+        self.match.require_rounds(rounds)
         windows = (rounds + every - 1) // every
         with self.match.exclusively():  # Reading the statistics empties their log.
             example = self.match.statistics()

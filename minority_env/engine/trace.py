@@ -13,7 +13,8 @@ class Trace(NamedTuple):
 
     In a local game `state` has a last axis for the agents. On a graph so have `winner`,
     `attendance` and the payoffs, which are those of each agent's neighbourhood. Every axis of
-    agents is empty if the actions were not recorded.
+    agents is empty if the actions were not recorded. In a market the payoffs are those of a unit
+    stake.
     """
 
     actions: Integers
@@ -35,6 +36,22 @@ class Trace(NamedTuple):
     """(rounds, n): `rewards` under a delay or a cohort's own payoff, and otherwise (rounds, 0)."""
     sees_more: NDArray[np.bool_]
     """(rounds, n): whether a wrapper gave the agent a state that `state` does not determine."""
+    demand: NDArray[np.float64]
+    """(rounds,): in a market, the stakes on side 1 less those on side 0. In any other game this
+    field and those that follow are (rounds, 0)."""
+    volume: NDArray[np.float64]
+    """(rounds,): the sum of the stakes."""
+    returns: NDArray[np.float64]
+    """(rounds,): the change in the log price."""
+    log_price: NDArray[np.float64]
+    """(rounds,): the sum of the returns since round 0, up to and with this round's."""
+    stakes: NDArray[np.float64]
+    """(rounds, n): each agent's stake, which is 0 if it abstained."""
+
+    @property
+    def in_market(self) -> bool:
+        """Whether the game was a market."""
+        return np.ndim(self.returns) == 1
 
     @property
     def two_sided(self) -> bool:
@@ -52,6 +69,12 @@ class Trace(NamedTuple):
         """(rounds, n): what each agent was paid in each round, under a delay for an earlier one."""
         if self.paid.shape[1] == self.actions.shape[1]:
             return self.paid
+        if self.in_market:
+            return self.stakes * self._unit_rewards() + 0.0  # Adding 0 turns -0 into 0.
+        return self._unit_rewards()
+
+    def _unit_rewards(self) -> NDArray[np.float64]:
+        """Return what the game's payoff gave for each recorded action, or in a market a unit."""
         if not self.two_sided:
             return np.take_along_axis(self.by_action, self.actions[:, None], axis=1)[:, 0]
         if self.payoff.ndim == 1:

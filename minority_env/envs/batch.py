@@ -158,6 +158,7 @@ class MatchBatch:
             self.lineup.confirm_payoffs()
             for match in matches:
                 match.follow_edits()
+            self._most_cycles = min(match.rounds_left for match in matches)
             self.playing = True
             self._step_failed = False
             return self.observer.openings(self._public, [match.state for match in matches])
@@ -236,6 +237,9 @@ class MatchBatch:
         with self._lock.exclusive():
             if not self.playing:
                 self.require_playing()
+            if self.cycle >= self._most_cycles:
+                for match in self.matches:
+                    match.require_rounds(1)
             episode = self._episode.address
             observations = np.empty((self.size, self.observer.width), np.float32)
             rewards = np.empty(self.size)

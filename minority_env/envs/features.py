@@ -22,8 +22,15 @@ FEATURES = (
     "agent_id",
     "one_hot_id",
     "neighbors",
+    "return",
 )
 MAX_HISTORY = 100_000
+
+_ONLY_IN_SOME_KINDS = {
+    "capacity": "only side 1's capacity in one game can move",
+    "return": "only a market has a return",
+}
+"""The features that a game has only if they are its kind's `own_features`, each with the reason."""
 
 
 class Coding(NamedTuple):
@@ -94,8 +101,8 @@ def check_observable(game: Game, features: tuple[str, ...]) -> None:
             f"only a real history goes back further than the memory of {game.memory}: "
             "observe 'history', or raise the memory"
         )
-    for name in names_of(features):
-        if reason := game.kind.refused_features.get(name):
+    for name, reason in _ONLY_IN_SOME_KINDS.items():
+        if name in features and name not in game.kind.own_features:
             raise checks.CannotPlay(f"{reason}: do not observe {name!r}")
     if "neighbors" in features and not game.local:
         raise checks.CannotPlay("only a game with graph or watch has 'neighbors' to observe")
@@ -104,7 +111,9 @@ def check_observable(game: Game, features: tuple[str, ...]) -> None:
 def exceeds_state(game: Game, observe: Observe) -> bool:
     """Return whether these features tell more of the others' play than the game's state does."""
     features = as_features(observe)
-    if "attendance" in features or history_length(game, features) > game.memory:
+    if "attendance" in features or "return" in features:
+        return True
+    if history_length(game, features) > game.memory:
         return True
     # Under `watch` alone, the neighbours' actions are the state.
     return "neighbors" in features and game.kind.has_group_per_agent

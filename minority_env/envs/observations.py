@@ -56,6 +56,7 @@ class Observer:
         "one_hot_id": A column for each seat, with 1 in the seat's own.
         "neighbors": The last action of each neighbour in `graph`, or else in `watch`, in their
             order. Seats with fewer than the most have zeros at the end.
+        "return": In a market, the last round's return.
 
     Attributes:
         width: The number of columns.
@@ -69,10 +70,8 @@ class Observer:
         self.plan = _plan(game, self.features, seats)
         self.width = self.plan.width
         self._handle = Handle(self.plan)
-        self._notes_rounds = (
-            self.plan.history_length > game.memory
-            or "attendance" in self.features
-            or "capacity" in self.features
+        self._notes_rounds = self.plan.history_length > game.memory or any(
+            name in self.features for name in ("attendance", "capacity", "return")
         )
 
     def __getstate__(self) -> dict[str, Any]:
@@ -87,8 +86,9 @@ class Observer:
         """Return the space of one row. Its `features` stay with a model that is trained on it."""
         bound = np.ones(self.width, np.float32)
         if "last_reward" in self.features:
-            largest = min(max(map(abs, self.game.reward_range)), MAX_REWARD)
-            bound[self.plan.first.last_reward] = largest or 1
+            bound[self.plan.first.last_reward] = _bound(max(map(abs, self.game.reward_range)))
+        if "return" in self.features:
+            bound[self.plan.first.price_return] = _bound(self.game.kind.largest_return(self.game))
         space: Box[np.float32] = Box(-bound, bound)
         vars(space)["features"] = self.features
         return space
@@ -136,12 +136,14 @@ class Observer:
         """Take a round into a game's public row. "neighbors" needs `everyone`'s actions."""
         plan = self._handle.address
         if self._notes_rounds:
-            crowds = writing.crowds_of(outcome, self.game.n)
+            news = writing.news_of(outcome, self.game.n)
             public_rows = len(self.plan.digits)
-            attendance = np.empty((len(crowds.attendance), public_rows), np.int64)
-            attendance.T[:] = np.transpose(crowds.attendance)
-            size = np.full(public_rows, crowds.size, np.int64)
-            writing.note_round_kernel()(plan, public, attendance, size, crowds.next_capacity)
+            attendance = np.empty((len(news.attendance), public_rows), np.int64)
+            attendance.T[:] = np.transpose(news.attendance)
+            size = np.full(public_rows, news.size, np.int64)
+            writing.note_round_kernel()(
+                plan, public, attendance, size, news.next_capacity, news.price_return
+            )
         if self.plan.neighbors.size:
             if everyone is None:
                 raise ValueError("to note 'neighbors', pass the actions of all the seats")
@@ -162,6 +164,11 @@ class Observer:
         write = writing.write_rows_kernel()
         write(self._handle.address, public, states, actions, rewards, rows.ravel())
         return rows
+
+
+def _bound(largest: float) -> float:
+    """Return a bound for a space, which RL libraries want finite and above 0."""
+    return min(largest, MAX_REWARD) or 1.0
 
 
 def _plan(game: Game, features: tuple[str, ...], seat_count: int) -> Plan:
@@ -189,7 +196,7 @@ def _plan(game: Game, features: tuple[str, ...], seat_count: int) -> Plan:
         neighbors, rows, places = _neighbors_of(graph, seats)
         neighbor_columns = rows * width + first["neighbors"] + places * coding.action
     return Plan(
-        first=FirstColumns(**first),
+        first=FirstColumns._make(first.values()),
         width=width,
         history_length=length,
         memory=game.memory,

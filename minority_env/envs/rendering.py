@@ -140,6 +140,9 @@ class Film:
         game = self._game
         if game.kind.has_group_per_agent:
             return f"{self._won.sum()} of {game.n} chose the winner of their neighbourhood"
+        if game.kind.has_stakes:
+            sold, bought = last.attendance
+            return f"{bought} of {game.n} bought and {sold} sold, and side {last.winner} wins"
         if not game.has_resources:
             return (
                 f"{last.attendance[1]} of {game.n} chose side 1 (capacity {last.capacity}), "

@@ -16,7 +16,7 @@ from minority_env.envs.writing import (
     Observations,
     Plan,
     copy_into,
-    crowds_of,
+    news_of,
     note_neighbors,
     note_round,
     write_own,
@@ -73,7 +73,7 @@ def step(
             copy_into(rows, episode.rows_by_state[lanes.at(outcome.state, 0)])
         else:
             public = episode.public[game]
-            note_round(plan, public, crowds_of(outcome, episode.n))
+            note_round(plan, public, news_of(outcome, episode.n))
             if len(plan.neighbors):
                 note_neighbors(plan, public, board.referee.last_actions(board.now))
             write_public(plan, public, outcome.state, rows)

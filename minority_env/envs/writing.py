@@ -17,7 +17,7 @@ from minority_env._jit.native import borrow, type_of
 from minority_env._jit.overloads import compiles_as
 from minority_env._support.arrays import Floats, Integers
 from minority_env.envs.features import FEATURES, Coding
-from minority_env.game.outcomes import AnyOutcome, Count, Outcome, State
+from minority_env.game.outcomes import AnyOutcome, Count, Outcome, ResourceOutcome, State
 
 Observations: TypeAlias = NDArray[np.float32]
 
@@ -29,7 +29,7 @@ _FEW_COLUMNS = 16
 
 
 class FirstColumns(NamedTuple):
-    """Each feature's first column, or `NOT_OBSERVED`."""
+    """Each feature's first column, or `NOT_OBSERVED`, in the order of `FEATURES`."""
 
     history: int
     attendance: int
@@ -39,6 +39,7 @@ class FirstColumns(NamedTuple):
     agent_id: int
     one_hot_id: int
     neighbors: int
+    price_return: int
 
 
 class Plan(NamedTuple):
@@ -57,13 +58,14 @@ class Plan(NamedTuple):
     """Where the public rows show the action of each of those neighbours."""
 
 
-class Crowds(NamedTuple):
-    """What the features "attendance" and "capacity" show of a round."""
+class News(NamedTuple):
+    """What the features "attendance", "capacity" and "return" show of a round."""
 
-    attendance: Integers
+    attendance: Integers | tuple[int]
     """The attendances, of which the last `coding.side` are shown."""
     size: Count
     next_capacity: int
+    price_return: float
 
 
 _NUMBERS = np.zeros(1, np.int64)
@@ -73,18 +75,24 @@ EXAMPLE_PLAN = Plan(
 _PLAN_TYPE = type_of(EXAMPLE_PLAN)
 
 
-def crowds_of(outcome: AnyOutcome, n: int) -> Crowds:
+def news_of(outcome: AnyOutcome, n: int) -> News:
     """Return what observations show of either class of outcome, in a game of `n` agents."""
-    return _crowds_reader(type(outcome))(outcome, n)
+    return _news_reader(type(outcome))(outcome, n)
 
 
-def _crowds_reader(outcome_class: type) -> Callable[..., Crowds]:
-    if outcome_class is Outcome:
-        return lambda outcome, n: Crowds((outcome.attendance,), n, outcome.next_capacity)  # type: ignore[arg-type]
-    return lambda outcome, n: Crowds(outcome.attendance, outcome.size, 0)
+def _news_reader(outcome_class: type) -> Callable[..., News]:
+    return _news_of_two_sides if outcome_class is Outcome else _news_of_resources
 
 
-compiles_as(crowds_of, _crowds_reader)
+def _news_of_two_sides(outcome: Outcome, n: int) -> News:
+    return News((outcome.attendance,), n, outcome.next_capacity, outcome.price_return)
+
+
+def _news_of_resources(outcome: ResourceOutcome, n: int) -> News:
+    return News(outcome.attendance, outcome.size, 0, outcome.price_return)
+
+
+compiles_as(news_of, _news_reader)
 
 
 @compiled
@@ -94,7 +102,7 @@ def scaled(agents: float, n: int) -> float:
 
 
 @compiled
-def note_round(plan: Plan, public: Observations, crowds: Crowds) -> None:
+def note_round(plan: Plan, public: Observations, news: News) -> None:
     """Take into the public rows what a round tells beyond the next state."""
     first, side = plan.first, plan.coding.side
     if first.history != NOT_OBSERVED and plan.history_length > plan.memory:
@@ -105,16 +113,18 @@ def note_round(plan: Plan, public: Observations, crowds: Crowds) -> None:
             for column in range((plan.history_length - plan.memory) * side):
                 history[column] = newer[column]
     if first.attendance != NOT_OBSERVED:
-        hidden = len(crowds.attendance) - side
+        hidden = len(news.attendance) - side
         for row in range(len(plan.digits)):
-            size = lanes.at(crowds.size, row)
+            size = lanes.at(news.size, row)
             for column in range(side):
-                crowd = lanes.at(crowds.attendance[hidden + column], row)
+                crowd = lanes.at(news.attendance[hidden + column], row)
                 public[row * plan.width + first.attendance + column] = scaled(crowd, size)
     if first.capacity != NOT_OBSERVED:
         for row in range(len(plan.digits)):
-            capacity = scaled(crowds.next_capacity + 0.5, lanes.at(crowds.size, row))
+            capacity = scaled(news.next_capacity + 0.5, lanes.at(news.size, row))
             public[row * plan.width + first.capacity] = capacity
+    if first.price_return != NOT_OBSERVED:
+        public[first.price_return] = news.price_return
 
 
 @compiled
@@ -249,11 +259,17 @@ def write_rows_kernel(
     write_own(borrow(plan, _PLAN_TYPE), actions, rewards, rows)
 
 
-@kernel("void(i8, f4[::1], i8[:, ::1], i8[::1], i8)")
+@kernel("void(i8, f4[::1], i8[:, ::1], i8[::1], i8, f8)")
 def note_round_kernel(
-    plan: int, public: Observations, attendance: Integers, size: Integers, next_capacity: int
+    plan: int,
+    public: Observations,
+    attendance: Integers,
+    size: Integers,
+    next_capacity: int,
+    price_return: float,
 ) -> None:
-    note_round(borrow(plan, _PLAN_TYPE), public, Crowds(attendance, size, next_capacity))
+    news = News(attendance, size, next_capacity, price_return)
+    note_round(borrow(plan, _PLAN_TYPE), public, news)
 
 
 @kernel("void(i8, f4[::1], i2[::1])")

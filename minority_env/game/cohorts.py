@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from minority_env._jit.closures import Closure
 from minority_env._jit.compilation import compiled, is_compiled
@@ -22,6 +22,7 @@ __all__ = [
     "learn",
     "learns_packed",
     "next_history",
+    "stakes_of",
     "wrapping",
 ]
 
@@ -40,6 +41,8 @@ class Cohort(Protocol):
     - `after_round(outcome, actions)` comes before that in every round, with the round just played.
     - `after_pay(rewards, everyone)`, in plain Python only, ends every round. It gets what an
       environment's seats would: each agent's pay, and in a local game all seats' actions.
+
+    In a market it may have `stakes`, an array with each agent's stake, which is read after `act`.
     """
 
     def act(self, state: Any, rng: np.random.Generator, /) -> Any:
@@ -110,6 +113,7 @@ def wrapping(cls: Class) -> Class:
         return getattr(self.inner, name)
 
     wrapper: Any = cls
+    wrapper._wraps_inner = True
     wrapper.__getattr__ = inner_attribute
     wrapper.compiles = property(lambda self: compiles(self.inner))
     wrapper.learns_packed = property(lambda self: learns_packed(self.inner))
@@ -145,8 +149,26 @@ def after_round(cohort: Cohort, outcome: AnyOutcome, actions: object) -> None:
 def _compiled_after_round(cls: type) -> Callable[..., None]:
     if hasattr(cls, "after_round"):
         return lambda cohort, outcome, actions: cohort.after_round(outcome, actions)
+    if hasattr(cls, "_wraps_inner"):  # In Python such a wrapper shows the inner cohort's method.
+        return lambda cohort, outcome, actions: after_round(cohort.inner, outcome, actions)
     return lambda cohort, outcome, actions: None
 
 
+def stakes_of(cohort: Cohort) -> ArrayLike:
+    """Return a cohort's `stakes`, or those of a cohort that it wraps, or else 1."""
+    return getattr(cohort, "stakes", 1.0)
+
+
+def _compiled_stakes_of(cls: type[NamedTuple]) -> Callable[..., ArrayLike]:
+    if "stakes" in cls._fields:
+        return lambda cohort: cohort.stakes
+    if hasattr(cls, "stakes"):
+        raise TypeError(f"{cls.__name__}'s stakes must be a field, and not a property or a method")
+    if hasattr(cls, "_wraps_inner"):
+        return lambda cohort: stakes_of(cohort.inner)
+    return lambda cohort: 1.0
+
+
+compiles_as(stakes_of, _compiled_stakes_of)
 compiles_as(learn, _compiled_learn)
 compiles_as(after_round, _compiled_after_round)

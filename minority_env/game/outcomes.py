@@ -5,7 +5,7 @@ So a learner that keeps to those plays any game.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,6 @@ from minority_env import lanes
 from minority_env._jit.compilation import compiled
 from minority_env._jit.overloads import by_dimensions
 from minority_env._support.arrays import Floats, Integers
-from minority_env.game.payoffs import CUSTOM, SIGN
-from minority_env.game.resource_payoff import ResourcePayoff
 
 State: TypeAlias = int | Integers
 """The state that all agents share, or in a local game an array with each agent's own."""
@@ -45,21 +43,24 @@ class Outcome(NamedTuple):
     """The reward for choosing side 1."""
     payoff_zero: float
     """The reward for choosing side 0."""
-    points: int
-    """`payoff` as a whole number, so that sums are exact. See `Game.points_per_reward`."""
-    points_zero: int
+    points: float
+    """`payoff` times `Game.points_per_reward`. It is an int, so that sums are exact, except in a
+    market."""
+    points_zero: float
     switched_to_one: float
     """The reward that an agent on side 0 would have got, had it alone chosen side 1."""
     switched_to_zero: float
     rewards: tuple[float, float]
     """The reward for each action."""
+    price_return: float = 0.0
+    """In a market, the round's return. The rewards there are those of a unit stake."""
 
     def reward(self, action: Action) -> Any:
         """Return the reward for an action, or for each of an array (Eq. 2 of Zhang et al.)."""
         _check_action(action, 2)
         return _select(action == 1, self.payoff, self.payoff_zero)
 
-    def points_for(self, action: int) -> int:
+    def points_for(self, action: int) -> float:
         """Return one action's reward, in points."""
         _check_action(action, 2)
         return self.points if action == 1 else self.points_zero
@@ -86,6 +87,27 @@ class Outcome(NamedTuple):
         return Outcome(state, next_state, *self[2:])
 
 
+class ResourceRule(Protocol):
+    """What a `ResourceOutcome` knows of the payoff: a `ResourcePayoff`, or a market's rule."""
+
+    @property
+    def formula(self) -> int: ...
+    @property
+    def own_effect(self) -> int: ...
+    @property
+    def limited(self) -> bool: ...
+    @property
+    def capacities(self) -> NDArray[np.int64]: ...
+
+    def reward_after_move(
+        self, attendance: Integers, players: Count, size: Count, reward: float, action: int, to: int
+    ) -> float:
+        """Return what the resource `to`, which paid `reward`, would have paid to one more agent.
+
+        That agent played `action`, which is another resource or abstaining.
+        """
+
+
 @compiled
 class ResourceOutcome(NamedTuple):
     """A round with resources or on a graph. A compiled cohort must copy an array to keep it.
@@ -108,7 +130,9 @@ class ResourceOutcome(NamedTuple):
     "majority"."""
     size: Count
     """The number of agents in the game or the neighbourhood."""
-    rule: ResourcePayoff
+    rule: ResourceRule
+    price_return: float = 0.0
+    """In a market, the round's return. The rewards there are those of a unit stake."""
 
     def reward(self, action: Action) -> Any:
         """Return the reward for an action, or for each of an array: on a graph, each agent's."""
@@ -128,34 +152,19 @@ class ResourceOutcome(NamedTuple):
         _check_action(action, len(self.rewards))
         if to == OTHER_SIDE and len(self.rewards) == 2:
             to = 1 - action
-        rule = self.rule
         reward = float(self.reward(to))
         abstaining = len(self.attendance)
         joins_a_resource = to != action and to != abstaining
-        if not joins_a_resource or rule.own_effect == 0:
+        if not joins_a_resource or self.rule.own_effect == 0:
             return reward
-        if rule.formula == CUSTOM:
-            raise ValueError("with resources, reward_if_switched needs a built-in payoff")
-        wins = 0.0
-        if rule.formula == SIGN and not rule.limited and reward > 0:
-            wins = self._chance_to_stay_emptiest(action, to)
-        players = self.players + 1 if action == abstaining else self.players
-        points = rule.points(to, self.attendance[to] + 1, players, wins)
-        return float(points / rule.points_per_reward(self.size))
-
-    def _chance_to_stay_emptiest(self, action: int, to: int) -> float:
-        """Return the chance that the resource `to` still wins, once an agent has moved there."""
-        joined = self.attendance[to] + 1
-        tied = 1
-        for other in range(len(self.attendance)):
-            if other == to:
-                continue
-            crowd = self.attendance[other] - 1 if other == action else self.attendance[other]
-            if crowd < joined:
-                return 0.0
-            if crowd == joined:
-                tied += 1
-        return 1.0 / tied
+        return self.rule.reward_after_move(
+            self.attendance,
+            self.players,
+            self.size,
+            reward,
+            action,
+            to,
+        )
 
     def of(self, agent: int) -> "ResourceOutcome":
         """Return the round as one of the cohort's agents saw it."""
@@ -169,6 +178,7 @@ class ResourceOutcome(NamedTuple):
             _column(self.points, agent),
             _item(self.size, agent),
             self.rule,
+            self.price_return,
         )
 
     def in_states(self, state: State, next_state: State) -> "ResourceOutcome":

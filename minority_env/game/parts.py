@@ -58,6 +58,7 @@ class Transfer:
         old_n: The number of agents in the old cohort.
         new_n: The number of agents in the new cohort.
         kept: The number of agents who are carried on. The others stay as they were spawned.
+        replaced: Those of the first `kept` agents who stay as they were spawned too.
         same_actions: Whether the old and the new game have the same actions.
         same_states: Whether the two games have the same number of states.
         links: The objects that give way to others, so that references to them can follow.
@@ -67,6 +68,7 @@ class Transfer:
     old_n: int
     new_n: int
     kept: int
+    replaced: list[int]
     same_actions: bool
     same_states: bool
     links: Links
@@ -78,7 +80,7 @@ class Transfer:
         self.links.pair_contents()
         for name, part in self._made_anew:
             if self.links.is_replaced(part):
-                raise self._refusal(
+                raise self._fault(
                     f"{name} is declared anew, but a carried part holds the very same object. "
                     "Declare the two alike, or let spawn make a copy for each"
                 )
@@ -106,7 +108,7 @@ class Transfer:
         class_name = type(old).__name__
         parts: Parts | None = getattr(type(old), "_parts", None)
         if parts is None:
-            raise self._refusal(
+            raise self._fault(
                 f"{name}, a {class_name}, does not declare its parts. A cohort needs "
                 "@Parts(per_agent=[...], shared=[...], anew=[...]) on its class, as does a "
                 "per_agent part that is no array, tensor or list. Declare them"
@@ -121,7 +123,7 @@ class Transfer:
         mentions = Counter([*carried, *parts.anew])
         for part in [*held, *_parts_of(new), *mentions]:
             if mentions[part] != 1 or (part in carried and part not in held):
-                raise self._refusal(
+                raise self._fault(
                     f"{class_name}'s Parts must name each of its parts once, and carry only parts "
                     f"that it has: see {part!r}"
                 )
@@ -135,7 +137,8 @@ class Transfer:
             return None
         if new is None:  # Only playing makes it.
             can_be_cut = isinstance(old, list) or _is_array(old)
-            if self.kept < self.new_n or not can_be_cut or isinstance(old, lanes.Blocks):
+            has_newcomers = self.kept < self.new_n or self.replaced
+            if has_newcomers or not can_be_cut or isinstance(old, lanes.Blocks):
                 raise self._refusal(
                     f"spawn does not make {name}, so it cannot be resized. Make it in spawn"
                 )
@@ -156,20 +159,25 @@ class Transfer:
     def _join_blocks(self, old: lanes.Blocks, new: object, name: str) -> lanes.Blocks:
         if not isinstance(new, lanes.Blocks) or old.shape[:-2] != new.shape[:-2]:
             raise self._misfit(name)
-        lanes.from_blocks(new, self.kept)[...] = lanes.from_blocks(old, self.kept)
+        veterans = self._veterans()
+        carried = lanes.from_blocks(old, self.kept)[..., veterans]
+        lanes.from_blocks(new, self.kept)[..., veterans] = carried
         return new
 
     def _join_lists(self, old: list[object], new: object, name: str) -> list[object]:
         if not isinstance(new, list) or not self._have_a_row_each(old, new):
             raise self._misfit(name)
-        for agent in range(self.kept):
-            self._check_fit(old[agent], new[agent], name)
-            self.links.pair(discarded=new[agent], kept=old[agent])
-        newcomers = new[self.kept : self.new_n]
-        for item in newcomers:
-            # A new agent stays, even if it stands where a carried one had another neighbour.
-            self.links.replace(item, by=item)
-        return old[: self.kept] + newcomers
+        joined = new[: self.new_n]
+        veterans = set(self._veterans().tolist())
+        for agent in range(self.new_n):
+            if agent in veterans:
+                self._check_fit(old[agent], new[agent], name)
+                self.links.pair(discarded=new[agent], kept=old[agent])
+                joined[agent] = old[agent]
+            else:
+                # A newcomer stays, even where a carried neighbour refers to it.
+                self.links.replace(new[agent], by=new[agent])
+        return joined
 
     def _join_arrays(self, old: Array, new: object, name: str) -> Array:
         if not _is_array(new) or old.ndim == 0 or new.ndim == 0:
@@ -178,14 +186,21 @@ class Transfer:
             raise self._misfit(name)
         veterans, newcomers = old[: self.kept], new[self.kept : self.new_n]
         if isinstance(veterans, np.ndarray):
-            return np.concatenate([veterans, np.asarray(newcomers)])
+            array = np.concatenate([veterans, np.asarray(newcomers)])
+            array[self.replaced] = np.asarray(new)[self.replaced]
+            return array
 
         import torch
 
         joined = torch.cat([veterans, torch.as_tensor(newcomers)]).detach()
+        joined[self.replaced] = torch.as_tensor(new)[self.replaced].detach().to(joined.dtype)
         if isinstance(old, torch.nn.Parameter):
             return torch.nn.Parameter(joined, old.requires_grad)
         return joined.requires_grad_(isinstance(old, torch.Tensor) and old.requires_grad)
+
+    def _veterans(self) -> NDArray[np.int64]:
+        """Return the agents who are carried on."""
+        return np.delete(np.arange(self.kept), self.replaced)
 
     def _have_a_row_each(self, old: Sized, new: Sized) -> bool:
         """Tell whether both have a row for each agent. `old` may stand in for a missing `new`."""
@@ -207,7 +222,15 @@ class Transfer:
         )
 
     def _refusal(self, cause: str) -> ValueError:
-        return checks.CannotPlay(
+        """Return the error for agents who do not fit this game."""
+        return checks.CannotPlay(self._message(cause))
+
+    def _fault(self, cause: str) -> ValueError:
+        """Return the error for a wrong declaration, which `evaluate` must not pass over."""
+        return ValueError(self._message(cause))
+
+    def _message(self, cause: str) -> str:
+        return (
             f"{self.policy_name}'s agents cannot be carried into this game, because {cause}, "
             f"or give {self.policy_name} a carried_on method of its own"
         )

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from minority_env import checks
 from minority_env.game.cohorts import Cohort
@@ -55,14 +56,26 @@ class Policy(ABC):
         """
         n = checks.whole("n", n, 0, checks.MAX_AGENTS)
         changed = copy.copy(self)
-        changed.store(n=n)
-        for setting in dataclasses.fields(self):
-            value = getattr(self, setting.name)
-            if isinstance(value, checks.EachAgent | checks.AgentArray):
-                changed.store(**{setting.name: value.resized(n)})
-            elif isinstance(value, np.ndarray) and value.shape[:1] == (self.n,):
-                changed.store(**{setting.name: checks.repeated(value, n)})
+        changed.store(n=n, **_resized_settings(self, n))
+        for name, value in _settings(self).items():
+            if isinstance(value, np.ndarray) and value.shape[:1] == (self.n,):
+                changed.store(**{name: checks.repeated(value, n)})
         changed.__post_init__()
+        return changed
+
+    def renewed(self, agents: ArrayLike) -> Self:
+        """Return this policy with `agents` replaced by new ones, and the rest as they are.
+
+        It is for a policy from `Simulation.population`. `agents` are numbers or a mask.
+        """
+        settings = _renewed_settings(self, agents)
+        if not settings:
+            raise ValueError(
+                f"this {type(self).__name__} holds no agents that can be told apart: renew a "
+                "policy from sim.population(), whose cohort declares its Parts"
+            )
+        changed = copy.copy(self)
+        changed.store(**settings)
         return changed
 
     def carried_on(self, cohort: Any, game: Game) -> "Policy":
@@ -83,6 +96,29 @@ class Policy(ABC):
     def store(self, **settings: object) -> None:
         """Replace settings with their checked values, from within `__post_init__`."""
         vars(self).update(settings)
+
+
+def _settings(policy: Policy) -> dict[str, object]:
+    return {each.name: getattr(policy, each.name) for each in dataclasses.fields(policy)}
+
+
+def _resized_settings(policy: Policy, n: int) -> dict[str, object]:
+    """Return the checked settings that have a value for each agent, for `n` agents."""
+    return {
+        name: value.resized(n)
+        for name, value in _settings(policy).items()
+        if isinstance(value, checks.EachAgent | checks.AgentArray)
+    }
+
+
+def _renewed_settings(policy: Policy, agents: ArrayLike) -> dict[str, object]:
+    """Return the settings that hold what agents start with, without the values of `agents`."""
+    indices = checks.agent_indices("agents", agents, policy.n)
+    return {
+        name: value.renewed(indices)
+        for name, value in _settings(policy).items()
+        if isinstance(value, checks.AgentArray)
+    }
 
 
 def _refuse_ignored_settings(cls: type[Policy]) -> None:
@@ -165,7 +201,14 @@ class Wrapper(Policy):
         return self.policy.footprint(self.inner_game(game))
 
     def resized(self, n: int) -> Self:
-        return self._around(self.policy.resized(n))
+        changed = self._around(self.policy.resized(n))
+        changed.store(**_resized_settings(self, n))
+        return changed
+
+    def renewed(self, agents: ArrayLike) -> Self:
+        changed = self._around(self.policy.renewed(agents))
+        changed.store(**_renewed_settings(self, agents))
+        return changed
 
     def around_carried(self, inner: Cohort, game: Game) -> Self:
         """Return this wrapper around its policy, carried on from the wrapped cohort `inner`.
@@ -202,12 +245,14 @@ class CarriedOn(Wrapper):
         game: The game that `cohort` played.
         old_n: The number of agents in `cohort`.
         kept: How many of those are carried on. Agents who were once cut off do not come back.
+        replaced: Those of the kept agents whose seats go to new agents.
     """
 
     cohort: Cohort = field(repr=False)
     game: Game = field(repr=False)
     old_n: int = field(repr=False)
     kept: int = field(repr=False)
+    replaced: frozenset[int] = field(default=frozenset(), repr=False)
 
     # Cohorts cannot be compared, so each such policy equals only itself.
     __eq__ = object.__eq__
@@ -215,7 +260,8 @@ class CarriedOn(Wrapper):
 
     def spawn(self, game: Game, rng: np.random.Generator) -> Cohort:
         cohort = copy_with_new_seeds(self.cohort, rng)
-        if self.old_n == self.kept == self.n and game.has_rules_of(self.game):
+        all_carry_on = self.old_n == self.kept == self.n and not self.replaced
+        if all_carry_on and game.has_rules_of(self.game):
             if not game.delay:
                 return cohort
             # Only the parts declared anew are used, so `spawn` must not use up the agents' draws.
@@ -225,6 +271,7 @@ class CarriedOn(Wrapper):
             old_n=self.old_n,
             new_n=self.n,
             kept=self.kept,
+            replaced=sorted(agent for agent in self.replaced if agent < self.kept),
             same_actions=(game.sides, game.abstain) == (self.game.sides, self.game.abstain),
             same_states=game.states == self.game.states,
             links=Links(untouchable=(self.policy, game)),
@@ -237,6 +284,12 @@ class CarriedOn(Wrapper):
     def resized(self, n: int) -> Self:
         changed = super().resized(n)
         changed.store(kept=min(self.kept, n))
+        return changed
+
+    def renewed(self, agents: ArrayLike) -> Self:
+        indices = checks.agent_indices("agents", agents, self.n)
+        changed = copy.copy(self)
+        changed.store(replaced=self.replaced | set(indices.tolist()))
         return changed
 
     def carried_on(self, cohort: Cohort, game: Game) -> Policy:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from minority_env import lanes
 from minority_env._jit.compilation import compiled
+from minority_env._support.arrays import Integers
 from minority_env.game.payoffs import CUSTOM, LINEAR, MAJORITY, SHARE, SIGN
 from minority_env.lanes import Block
 
@@ -124,3 +125,34 @@ class ResourcePayoff(NamedTuple):
             else:
                 rewards[resource] = earned
         return winner
+
+    def reward_after_move(
+        self, attendance: Integers, players: Block, size: Block, reward: float, action: int, to: int
+    ) -> float:
+        """Do as `ResourceRule` describes, with the numbers of one group."""
+        if self.formula == CUSTOM:
+            raise ValueError("with resources, reward_if_switched needs a built-in payoff")
+        wins = 0.0
+        if self.formula == SIGN and not self.limited and reward > 0:
+            wins = _chance_to_stay_emptiest(attendance, action, to)
+        has_abstained = action == len(attendance)
+        points = self.points(
+            to, attendance[to] + 1, players + 1 if has_abstained else players, wins
+        )
+        return float(points / self.points_per_reward(size))
+
+
+@compiled
+def _chance_to_stay_emptiest(attendance: Integers, action: int, to: int) -> float:
+    """Return the chance that the resource `to` still wins, once an agent has moved there."""
+    joined = attendance[to] + 1
+    tied = 1
+    for other in range(len(attendance)):
+        if other == to:
+            continue
+        crowd = attendance[other] - 1 if other == action else attendance[other]
+        if crowd < joined:
+            return 0.0
+        if crowd == joined:
+            tied += 1
+    return 1.0 / tied

@@ -15,6 +15,7 @@ from minority_env._support.fixed import FixedArray
 from minority_env.game.graphs import Graph, checked_graphs
 from minority_env.game.kinds import kind_for
 from minority_env.game.kinds.kind import Kind
+from minority_env.game.kinds.market.settings import Market
 from minority_env.game.kinds.two_sided.payoff import Payoff
 from minority_env.game.payoffs import PAYOFFS, PayoffFunction
 from minority_env.game.resource_payoff import MAX_RESOURCES, ResourcePayoff
@@ -49,6 +50,7 @@ class GameSettings(TypedDict, total=False):
     states: int | None
     graph: object
     watch: object
+    market: Market | None
 
 
 @dataclass(frozen=True, init=False)
@@ -76,6 +78,7 @@ class Game:
             neighbourhood's winners. A fair draw decides a tie. See `Graph` for what it may be.
         watch: A graph too. An agent's state is the last actions of its neighbours in it, the first
             of them in the highest digit.
+        market: Each agent counts by its stake, and is paid by the return of a price. See `Market`.
     """
 
     n: int
@@ -90,6 +93,7 @@ class Game:
     states: int = field(repr=False)
     graph: Graph | None
     watch: Graph | None
+    market: Market | None
 
     def __init__(
         self,
@@ -105,12 +109,15 @@ class Game:
         states: int | None = None,
         graph: object = None,
         watch: object = None,
+        market: Market | None = None,
     ) -> None:
         n = checks.whole("n, the number of agents,", n, 1, checks.MAX_AGENTS)
         abstain = checks.flag("abstain", abstain)
         if abstain and resources is None:
             resources = 2
         graph, watch = checked_graphs(graph, watch, n)
+        if not isinstance(market, Market | None):
+            raise TypeError(f"market must be a Market, such as Market(), not {market!r:.80}")
         self._store(
             n=n,
             delay=checks.whole("delay", delay, 0, MAX_DELAY),
@@ -118,8 +125,10 @@ class Game:
             abstain=abstain,
             graph=graph,
             watch=watch,
+            market=market,
             _seats=slice(0, n),
         )
+        self.kind.check_settings(self)
         self._store(capacity=self.kind.checked_capacity(capacity, n))
         self._set_history(history)
         self._set_states(memory, states)
@@ -224,8 +233,11 @@ class Game:
 
     @cached_property
     def kind(self) -> Kind:
-        """How agents are counted and paid. Its `name` is "two-sided", "resources" or "graph"."""
-        return kind_for(resources=self.resources, graph=self.graph)
+        """How the agents are counted and paid.
+
+        Its `name` is "two-sided", "resources", "graph" or "market".
+        """
+        return kind_for(resources=self.resources, graph=self.graph, market=self.market)
 
     @property
     def has_resources(self) -> bool:
@@ -283,8 +295,8 @@ class Game:
 
     @cached_property
     def capacities(self) -> NDArray[np.int64]:
-        """Side 1's capacity in each round until they repeat, or [0] if the game has none."""
-        return np.array(0 if self.capacity is None else self.capacity, np.int64, ndmin=1)
+        """Side 1's capacity in each round until they repeat. Without one it is half the agents."""
+        return np.array(self.n // 2 if self.capacity is None else self.capacity, np.int64, ndmin=1)
 
     @property
     def capacity_moves(self) -> bool:
@@ -328,7 +340,7 @@ class Game:
 
     @cached_property
     def reward_range(self) -> tuple[float, float]:
-        """The least and the most that an action can pay. A user's payoff for resources has none."""
+        """The least and the most that an action can pay. They may be infinite."""
         return self.kind.reward_range(self)
 
 

@@ -59,7 +59,9 @@ def statistics_class(game: Game) -> type["Statistics"]:
 def dimensions_of(game: Game) -> dict[str, tuple[str, ...]]:
     """Return every measure that a game has, with the names of its axes."""
     refused = _refusals(game)
-    measures = statistics_class(game).DIMENSIONS
+    measures = dict(statistics_class(game).DIMENSIONS)
+    if game.kind.has_stakes:
+        measures["variance"] = ()
     return {name: axes for name, axes in measures.items() if name not in refused}
 
 
@@ -176,7 +178,8 @@ class Statistics:
     def waste(self) -> float:
         """The mean of (attendance - capacity - 1/2) ** 2 / n: at best 1 / 4n, whoever wins.
 
-        On a graph it is the mean of that in each neighbourhood, with its own size for n.
+        On a graph it is the mean of that in each neighbourhood, with its own size for n. In a
+        market it is the mean of (demand / 2) ** 2 / n.
         """
         return float(self._mean(self._sums.wastes, 4 * self.game.n))
 
@@ -188,13 +191,24 @@ class Statistics:
 
     @property
     def variance(self) -> Any:
-        """The variance of all the agents' attendance about its mean, over n."""
+        """The variance of all the agents' attendance about its mean, over n.
+
+        In a market it is that of half the demand.
+        """
+        if self.game.kind.has_stakes:
+            return self._variance_of_offset()
         scatter = self._scatter.sum(axis=(0, 1))
         if self.rounds < 2:  # One round would pass for a variance of 0.
             return scatter * np.nan
         if not isinstance(scatter, int):  # Rounding may take floats below 0.
             scatter = np.maximum(scatter, 0.0)
         return self._mean(scatter, self.rounds * self.game.n)
+
+    def _variance_of_offset(self) -> float:
+        if self.rounds < 2:
+            return np.nan
+        mean_offset: float = self._mean(self._sums.offsets)
+        return max(self.waste - mean_offset**2 / self.game.n, 0.0)
 
     @property
     def predictability(self) -> float:

@@ -36,6 +36,8 @@ class Sums(NamedTuple):
     """(cohorts,): rewards, which stand in for points where those would not be whole."""
     by_state: Floats
     """A row for each state, in columns that the game's kind turns into `StateSums`."""
+    offsets: float = 0.0
+    """In a market, half the demand. Elsewhere the attendances tell the offsets."""
 
 
 class StateSums(NamedTuple):

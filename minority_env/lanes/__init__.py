@@ -30,6 +30,7 @@ from minority_env.lanes.vectors import (
     pack,
     short_loop,
     take_first,
+    total,
     unpack,
     where,
     word_at,
@@ -71,9 +72,11 @@ __all__ = [
     "rows",
     "setting",
     "short_loop",
+    "signed",
     "strips",
     "take_first",
     "to_blocks",
+    "total",
     "uniform",
     "unpack",
     "where",
@@ -109,6 +112,32 @@ def _pack_into(actions: Any, spare: NDArray[np.int64]) -> NDArray[np.int64]:
 
 
 compiles_as(words_of, _words_of)
+
+
+@compiled
+def signed(amounts: Block, actions: Packed | NDArray[np.integer], block: int) -> Block:
+    """Return one block's `amounts` for agents who played 1, negated for 0, and 0 for any other."""
+    return _signed(actions, amounts, block)
+
+
+def _signed(actions: Packed | NDArray[np.integer], amounts: Block, block: int) -> Block:
+    return _signed_for(type(actions))(actions, amounts, block)
+
+
+def _signed_for(actions_class: type) -> Callable[..., Block]:
+    return _signed_by_words if actions_class is Packed else _signed_by_array
+
+
+def _signed_by_words(actions: Packed, amounts: Block, block: int) -> Block:
+    return where(actions.words[block], amounts, 0.0 - amounts)
+
+
+def _signed_by_array(actions: NDArray[np.integer], amounts: Block, block: int) -> Block:
+    played = block_of(actions, block)
+    return where(bits(played == 1), amounts, where(bits(played == 0), 0.0 - amounts, 0.0))
+
+
+compiles_as(_signed, _signed_for)
 
 
 @compiled

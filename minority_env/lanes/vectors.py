@@ -376,6 +376,31 @@ def _power_of_two(context: Any, builder: Any, signature: Any, values: Any) -> An
 primitive(power_of_two, lambda exponent: exponent, _power_of_two, BlockType)
 
 
+def total(values: Block) -> float:
+    """Return the sum of a float64 block. Halves are added in turn, so the order is fixed."""
+    while len(values) > 1:
+        half = len(values) // 2
+        values = values[:half] + values[half:]
+    return float(values[0])
+
+
+def _total(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    vector = values[0]
+    while vector.type.count > 1:
+        half = vector.type.count // 2
+        low, high = range(half), range(half, 2 * half)
+        vector = builder.fadd(_lanes(builder, vector, low), _lanes(builder, vector, high))
+    return builder.extract_element(vector, cgutils.int32_t(0))
+
+
+primitive(
+    total,
+    lambda block: types.float64 if block.number == types.float64 else None,
+    _total,
+    BlockType,
+)
+
+
 def count(word: Word) -> int:
     """The number of bits that are set."""
     return int(unpack(word).sum())

@@ -18,6 +18,11 @@ def coin_flip(game: Game) -> dict[str, Any]:
     function decides who wins, or if the resources' capacities differ.
     On a graph it gives the waste alone.
     """
+    if game.kind.has_stakes:
+        raise ValueError(
+            "a market's measures under coin flipping depend on the stakes, which the game does not "
+            "know: simulate CoinFlip agents with the same stakes"
+        )
     expected = _BY_KIND[game.kind.name](game)
     return {name: value for name, value in expected.items() if name in dimensions_of(game)}
 

@@ -110,7 +110,7 @@ class DQNCohort:
         self.states = game.states
         self.base = _base(game)
         self.place_values = self.base ** np.arange(game.memory)
-        greatest = max(map(abs, game.reward_range))
+        greatest = max(map(abs, game.kind.reward_scale(game)))
         self.reward_unit = greatest if 0 < greatest < math.inf else 1.0
 
     @property

@@ -1,10 +1,10 @@
 """Agents who choose at random are the baseline that learners try to beat."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from minority_agents.aliases import Actions, AnyOutcome, State, Words
 from minority_agents.every_game import EveryGame
@@ -19,6 +19,9 @@ class CoinFlip(EveryGame):
         if not game.packable:
             return DiceCohort(game.actions, np.zeros(self.n, np.int16))
         return CoinFlipCohort(np.zeros(lanes.blocks_for(self.n), np.int64))
+
+    def renewed(self, agents: ArrayLike) -> Self:
+        return self  # The agents remember nothing, so each is as good as new.
 
     def carried_on(self, cohort: object, game: Game) -> Policy:
         return self  # The agents have learned nothing.

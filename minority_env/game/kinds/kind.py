@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -35,19 +36,25 @@ class Kind(ABC):
     has_group_per_agent: ClassVar[bool] = False
     """Whether each agent has an attendance, a winner and rewards of its own."""
 
+    has_stakes: ClassVar[bool] = False
+    """Whether each agent counts, and is paid, by a stake that its cohort may set."""
+
     outcomes_recur: ClassVar[bool] = False
     """Whether an outcome follows from the first columns of its row, and so may be remembered."""
 
     refused_measures: ClassVar[Mapping[str, str]] = {}
     """The measures that have no meaning in this kind of game, each with the reason."""
 
-    refused_features: ClassVar[Mapping[str, str]] = {}
-    """The features that a controlled seat cannot observe, each with the reason."""
+    own_features: ClassVar[frozenset[str]] = frozenset()
+    """The features that a seat may observe in this kind of game, but not in every kind."""
 
     why_no_attractor: ClassVar[str | None] = None
     """Why `find_attractor` cannot search this kind of game, or None if it can."""
 
     # The rules
+
+    def check_settings(self, game: Game) -> None:  # noqa: B027
+        """Refuse a game whose `resources`, `graph` or `watch` do not go with this kind."""
 
     @abstractmethod
     def checked_capacity(self, capacity: int | Schedule | None, n: int) -> int | Schedule | None:
@@ -79,6 +86,21 @@ class Kind(ABC):
     @abstractmethod
     def reward_range(self, game: Game) -> tuple[float, float]:
         """Return the least and the most that an action can pay."""
+
+    def reward_scale(self, game: Game) -> tuple[float, float]:
+        """Return the rewards that a learner may take for the least and the most.
+
+        They are the `reward_range`, unless only stakes above 1 could reach that.
+        """
+        return game.reward_range
+
+    def largest_return(self, game: Game) -> float:
+        """Return the most that an outcome's `price_return` can be, up or down."""
+        return 0.0
+
+    def most_rounds(self, game: Game) -> float:
+        """Return the number of rounds after which the game cannot go on."""
+        return math.inf
 
     def state_sums(self, by_state: Floats) -> StateSums:
         """Read the columns of `Sums.by_state`, which by default `StateSums.side_by_side` made."""

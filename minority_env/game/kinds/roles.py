@@ -32,6 +32,8 @@ class Place(NamedTuple):
     """The game with the payoff by which this cohort is paid."""
     packed: bool
     """Whether the cohort hands in its actions as bits, and wants them back so."""
+    policy: object
+    """What an error calls the cohort."""
 
     @property
     def size(self) -> int:
@@ -60,6 +62,13 @@ class Recording(NamedTuple):
     """(rounds,)."""
     paid: Floats
     """(rounds, agents): what each agent was paid."""
+    demand: Floats
+    """(rounds, 1) in a market, as are the next three, and otherwise (rounds, 0)."""
+    volume: Floats
+    returns: Floats
+    log_price: Floats
+    stakes: Floats
+    """(rounds, agents) in a market."""
 
 
 class Referee(Protocol):
@@ -91,7 +100,10 @@ class Referee(Protocol):
 
 
 class Desk(Protocol):
-    """The compiled part at which one cohort hands in its actions and reads what came of them."""
+    """The compiled part at which one cohort hands in its actions and reads what came of them.
+
+    The desk of a kind that `has_stakes` also has `take_stakes(stakes)`, which follows the actions.
+    """
 
     @property
     def action_count(self) -> int:
@@ -123,6 +135,9 @@ class Desk(Protocol):
 
         The winner is the game's, or with `own_winner` the one under the cohort's own payoff.
         """
+
+    def paid_rewards(self, outcome: AnyOutcome) -> Floats:
+        """Return what `outcome` pays each agent for its `paid` action. Only Python calls this."""
 
 
 class Tally(Protocol):

@@ -118,6 +118,11 @@ class Classical(EveryGame):
                 "market impact corrects the linear payoff for an agent's effect on the attendance "
                 "that pays it: set payoff='linear' with no delay, or leave impact at 0"
             )
+        if self.impact != 0 and game.kind.has_stakes:
+            raise checks.CannotPlay(
+                "impact makes up for one head among n, and in a market an agent's effect depends "
+                "on its stake: leave impact at 0"
+            )
         if game.packable:
             return self._two_sides(game, rng)
         return self._any_actions(game, rng)
@@ -173,13 +178,13 @@ class Classical(EveryGame):
         points = self.initial_scores(rng).astype(np.float64)
         points *= game.points_per_reward
         if self.scores is not None:
-            given_agents = len(self.scores)  # Any agents after these are new.
-            units = np.broadcast_to(game.points_per_reward, self.n)[:given_agents]
+            given_agents = self.scores.agents  # Any others are new.
+            units = np.broadcast_to(game.points_per_reward, self.n)[given_agents]
             given = self.scores.values.T * units
             # Scores that were read from a cohort were whole points before they were divided.
             whole = np.rint(given)
             is_whole = abs(given - whole) <= 1e-15 * abs(whole)
-            points[:, :given_agents] = np.where(is_whole, whole, given)
+            points[:, given_agents] = np.where(is_whole, whole, given)
         return points
 
     def _packed_entries(self, game: Game, rng: np.random.Generator) -> Words:
@@ -191,14 +196,14 @@ class Classical(EveryGame):
         if self.tables is None:
             return words
         actions = lanes.unpack(words)
-        actions[..., : len(self.tables)] = self.starting_tables(game)
+        actions[..., self.tables.agents] = self.starting_tables(game)
         return np.ascontiguousarray(lanes.pack(actions.reshape(*words.shape, lanes.LANES)))
 
     def _entries(self, game: Game, rng: np.random.Generator) -> lanes.Blocks:
         """Return the tables with a number for each agent, as (states, strategies, blocks)."""
         entries = random_tables(game, (game.states, self.strategies), self.n, rng)
         if self.tables is not None:
-            lanes.from_blocks(entries, len(self.tables))[...] = self.starting_tables(game)
+            lanes.from_blocks(entries, self.n)[..., self.tables.agents] = self.starting_tables(game)
         if self.impact != 0 and entries.max(initial=0) >= game.sides:
             raise checks.CannotPlay(
                 "market impact is worked out for tables that always name a resource, and these "

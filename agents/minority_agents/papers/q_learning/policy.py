@@ -80,7 +80,8 @@ class QLearning(EveryGame):
         values = np.empty((2, *shape, lanes.LANES))
         _draw_first_values(values, rng)
         if self.q_values is not None:
-            lanes.from_blocks(values, len(self.q_values))[...] = self.starting_values(game)
+            given = self.starting_values(game)
+            lanes.from_blocks(values, self.n)[..., self.q_values.agents] = given
         zero, one = values[0], values[1]
         better = lanes.zeros(shape, np.float64)
         worse = lanes.zeros(shape, np.float64)
@@ -106,7 +107,7 @@ class QLearning(EveryGame):
         _draw_first_values(table, rng)
         if self.q_values is not None:
             given = self.starting_values(game).swapaxes(0, 1)
-            lanes.from_blocks(table, len(self.q_values))[...] = given
+            lanes.from_blocks(table, self.n)[..., self.q_values.agents] = given
         return AnyActions(
             n=self.n,
             table=table,

@@ -109,6 +109,7 @@ class Neighborhoods(NamedTuple):
             points=lanes.flat(self.points)[payoff],
             size=lanes.flat(self.size),
             rule=rule,
+            price_return=0.0,
         )
 
     def add_to_sums(self, now: Row, rule: ResourcePayoff) -> None:

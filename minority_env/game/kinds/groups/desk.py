@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minority_env._jit.compilation import compiled
-from minority_env._support.arrays import Integers
+from minority_env._support.arrays import Floats, Integers
 from minority_env.game.columns import Row
 from minority_env.game.kinds.groups.groups import OutcomeViews
-from minority_env.game.outcomes import ResourceOutcome, State
+from minority_env.game.outcomes import AnyOutcome, ResourceOutcome, State
 from minority_env.game.resource_payoff import ResourcePayoff
 
 _FEW_ACTIONS = 8
@@ -93,4 +93,9 @@ class GroupDesk(NamedTuple):
             points=views.points,
             size=views.size[()],
             rule=self.rule,
+            price_return=0.0,
         )
+
+    def paid_rewards(self, outcome: AnyOutcome) -> Floats:
+        rewards: Floats = outcome.reward(self.paid)
+        return rewards

@@ -33,8 +33,6 @@ _ACTIONS_PER_COLUMN = 4
 class InGroups(Kind):
     """A kind of game that a `GroupReferee` decides. A subclass says what the groups are."""
 
-    refused_features = {"capacity": "only side 1's capacity in one game can move"}  # noqa: RUF012
-
     @abstractmethod
     def new_groups(self, game: Game, cohorts: int, payoffs: int) -> Groups:
         """Return the groups of a match with so many cohorts and different payoffs."""

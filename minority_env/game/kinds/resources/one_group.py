@@ -77,6 +77,7 @@ class OneGroup(NamedTuple):
             points=self.points[payoff],
             size=self.size,
             rule=rule,
+            price_return=0.0,
         )
 
     def add_to_sums(self, now: Row, rule: ResourcePayoff) -> None:

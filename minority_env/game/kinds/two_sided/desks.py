@@ -7,11 +7,12 @@ from numpy.typing import NDArray
 
 from minority_env import lanes
 from minority_env._jit.compilation import compiled
+from minority_env._support.arrays import Floats
 from minority_env.game import columns
 from minority_env.game.columns import Row
 from minority_env.game.kinds.roles import Place
 from minority_env.game.kinds.two_sided.payoff import Payoff
-from minority_env.game.outcomes import Outcome, State
+from minority_env.game.outcomes import AnyOutcome, Outcome, State
 
 
 def action_columns(place: Place) -> int:
@@ -81,6 +82,9 @@ class ByteDesk(NamedTuple):
     def outcome(self, now: Row, state: State, next_state: State, own_winner: bool) -> Outcome:
         return outcome_of(self.payoff, now, state, next_state, own_winner)
 
+    def paid_rewards(self, outcome: AnyOutcome) -> Floats:
+        return np.array(outcome.rewards).take(self.paid)
+
 
 @compiled
 class PackedDesk(NamedTuple):
@@ -115,3 +119,6 @@ class PackedDesk(NamedTuple):
 
     def outcome(self, now: Row, state: State, next_state: State, own_winner: bool) -> Outcome:
         return outcome_of(self.payoff, now, state, next_state, own_winner)
+
+    def paid_rewards(self, outcome: AnyOutcome) -> Floats:
+        return np.array(outcome.rewards).take(lanes.unpack(self.paid.words)[: self.size])

@@ -34,6 +34,7 @@ class TwoSided(Kind):
     name = "two-sided"
     has_capacity = True
     outcomes_recur = True
+    own_features = frozenset({"capacity"})
 
     def checked_capacity(self, capacity: int | Schedule | None, n: int) -> int | Schedule:
         if capacity is None:

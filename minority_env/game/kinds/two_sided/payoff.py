@@ -90,6 +90,7 @@ class Payoff(NamedTuple):
             switched_to_one=self.rewards(attendance + self.own_effect, capacity)[1],
             switched_to_zero=self.rewards(attendance - self.own_effect, capacity)[0],
             rewards=(zero, one),
+            price_return=0.0,
         )
 
 
