@@ -92,6 +92,19 @@ GAMES |= {
         {"history": "random", "states": 20},
     ),
 }
+TRADERS = [ma.WithWealth(Classical(71)), ma.WithStakes(QLearning(71), RAMP)]
+GAMES |= {
+    "a market": (TRADERS, {"market": mg.Market(), "payoff": "linear"}),
+    "a market; abstaining, a delay, a series": (
+        [ma.WithWealth(ma.Speculators(71, strategies=2), 0.05), Classical(30, 1)],
+        {
+            "market": mg.Market(depth=500, outside=np.arange(3300) * 7 % 11 / 1000 - 0.005),
+            "payoff": "linear",
+            "abstain": True,
+            "delay": 2,
+        },
+    ),
+}
 ENVS = {
     "no background": {},
     "a kept background": {"background": mixed_population(90, 0.5)},
@@ -119,7 +132,7 @@ def game_digest(population, settings):
         if hasattr(cohort, name)
     ]
     measures = (
-        stats.waste if sim.game.graph else stats.volatility,
+        stats.volatility if "volatility" in stats.DIMENSIONS else stats.waste,
         stats.variance,
         np.nan_to_num(stats.cohort_reward),
     )

@@ -65,13 +65,13 @@ class Handle:
         self.address = data_address(self._words)
 
     def replace_first(self, field: Any) -> bool:
-        """Put `field` in place of the first of a tuple's, unless it has another layout."""
+        """Put `field` in place of a NamedTuple's first field, unless it has another layout."""
         words: list[int] = []
         pins: list[object] = []
         if _describe(field, words, pins) != self.layout.fields[0]:
             return False
         self._words[: len(words)], self._pins[: len(pins)] = words, pins
-        self.value = field, *self.value[1:]
+        self.value = self.value._make((field, *self.value[1:]))
         return True
 
 

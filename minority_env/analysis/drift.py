@@ -78,7 +78,7 @@ def measure_drift(sim: Simulation, burn_in: int, rounds: int, progress: bool = F
     """
     total = checks.whole("burn_in", burn_in) + checks.whole("rounds", rounds, 1)
     window = max(rounds, 2 * total // 3) // WINDOWS
-    if window < max(SHORTEST_WINDOW, sim.game.shared_states):
+    if window < max(SHORTEST_WINDOW, sim.game.tallied_states):
         if burn_in:
             sim.run(burn_in, progress=progress)
         return Drift(sim.run(rounds, progress=progress), np.empty(0), 0)

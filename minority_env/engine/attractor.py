@@ -1,7 +1,7 @@
 """Runs a deterministic population to the cycle that it then repeats for ever.
 
 Such a game's *complete state* is the history, and for each state its *balance*: the sum of the
-points of the rounds played in it. Attendance and history alone also repeat while scores still move.
+points of the rounds played in it. A repeated history is not enough, since scores may still drift.
 """
 
 import math
@@ -63,8 +63,8 @@ def find_attractor(
         sim: A simulation whose policies are all deterministic, such as `DiverseBias` with an odd
             draw count. Others raise a ValueError that gives the reason.
         max_rounds: When to give up, since scores may drift for ever. By default, after
-            (2,000 + 400 sqrt(diversity)) 4 ** (memory - 1) rounds, n times as many under the linear
-            payoff, and 100 million at most.
+            (2,000 + 400 sqrt(diversity)) 4 ** (memory - 1) rounds, n times as many unless the
+            payoff is "sign", and 100 million at most.
         actions: Whether `cycle` holds every agent's actions.
     """
     _refuse_unless_deterministic(sim)
@@ -107,8 +107,8 @@ def _refuse_unless_deterministic(sim: Simulation) -> None:
             raise ValueError(f"a game with {type(policy).__name__} has no attractor: {reason}")
 
 
-def _no_attractor(what: str, why: str) -> ValueError:
-    return ValueError(f"a game with {what} has no attractor to find: {why}")
+def _no_attractor(what: str, detail: str) -> ValueError:
+    return ValueError(f"a game with {what} has no attractor to find: {detail}")
 
 
 def _patience(sim: Simulation) -> int:
@@ -137,9 +137,9 @@ def _search(sim: Simulation, max_rounds: int) -> tuple[list[NDArray[np.integer]]
         steps = np.empty(length, np.int64)
         with interrupts.whole_rounds(match):
             play = _play_until_return(board.layout)
-            length = play(board.address, played, balances, progress, steps)
-        played += length
-        log.append(steps[:length].astype(step_type))
+            filled = play(board.address, played, balances, progress, steps)
+        played += filled
+        log.append(steps[:filled].astype(step_type))
         if progress[_HAS_RETURNED]:
             return log, int(progress[_ROUNDS_SINCE_MARK])
     return log, None
@@ -175,8 +175,9 @@ def _play_until_return(
             progress[_UNBALANCED_STATES] -= 1
         progress[_ROUNDS_SINCE_MARK] += 1
         if progress[_UNBALANCED_STATES] == 0 and next_state == progress[_MARKED_STATE]:
-            progress[_HAS_RETURNED] = True
+            progress[_HAS_RETURNED] = 1
             return step + 1
+        # A mark waits a ninth of all the rounds so far, and at first for any short cycle to close.
         if progress[_ROUNDS_SINCE_MARK] >= 2 * states + (played_before + step) // 9:
             progress[_ROUNDS_SINCE_MARK] = 0
             progress[_UNBALANCED_STATES] = 0

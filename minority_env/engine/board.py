@@ -20,7 +20,7 @@ END_OF_CALLS = 0
 
 
 class Players(Protocol):
-    """All the cohorts that play by themselves, which is all but the controlled seats."""
+    """Every cohort but the controlled seats."""
 
     def act(self, state: int) -> object:
         """Have each cohort hand in its actions."""
@@ -92,7 +92,7 @@ def play_round(board: Board) -> None:
 def _queue_for_pay(waiting: Ring, now: Row, paid: Row) -> None:
     """Move the round that has waited longest into `paid`, and let a copy of `now` wait instead."""
     waiting.advance()
-    oldest = waiting.rows[waiting.ago(0)]
+    oldest = waiting.rows[waiting.ago(0)]  # `advance` has just made this slot the newest.
     for column in range(len(now)):
         lanes.short_loop()
         paid[column] = oldest[column]
@@ -103,7 +103,8 @@ def _queue_for_pay(waiting: Ring, now: Row, paid: Row) -> None:
 def play_controlled(board: Board, actions: Integers, rewards: Floats) -> AnyOutcome:
     """Play a round with these legal `actions` in the controlled seats, and write their `rewards`.
 
-    Return the outcome. Both of its states are the state of the round to come.
+    Return the outcome. Both of its states are that of the coming round, since observations need
+    only that one.
     """
     board.referee.take_controlled(board.now, actions)
     play_round(board)

@@ -33,13 +33,13 @@ def connect_python(player: PythonPlayer) -> Connection:
 def connect_compiled(name: str, player: Player) -> Connection:
     """Return the callbacks of a compiled cohort, compiling it if need be."""
     if hasattr(player.cohort, "after_pay"):
-        mend = "Use learn or after_round"
-        raise diagnostics.refusal(name, "after_pay is for plain Python.", mend)
+        advice = "Use learn or after_round"
+        raise diagnostics.refusal(name, "after_pay is for plain Python.", advice)
     try:
         handle = Handle(player)
     except TypeError as error:
-        mend = "Hold only numeric arrays, numbers and tuples of those"
-        raise diagnostics.refusal(name, str(error), mend) from None
+        advice = "Hold only numeric arrays, numbers and tuples of those"
+        raise diagnostics.refusal(name, str(error), advice) from None
     act, learn = specialize(name, handle.layout, ((_act, SIGNATURE), (_learn, SIGNATURE)))
     return Connection(Callback(act, handle.address), Callback(learn, handle.address), handle)
 

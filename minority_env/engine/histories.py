@@ -57,7 +57,7 @@ class NeighborhoodHistories(NamedTuple):
     sides: int
     states: int
     recent: Ring
-    """All the agents' states in the latest rounds. See `Rounds.own_states`."""
+    """All the agents' states in the latest rounds. See `RecentRounds.own_states`."""
 
     def move(self, now: Row, referee: Referee, rng: np.random.Generator) -> None:
         winners = referee.outcome(now).winner
@@ -136,6 +136,6 @@ def first_state(game: Game, rng: np.random.Generator) -> ArrayLike:
         return states
     if game.kind.has_group_per_agent:
         return rng.integers(game.states, size=game.n)
-    # A schedule leaves this draw unused, but a seed's game depends on its being made.
+    # Draw even where a schedule leaves it unused, so that a seed gives the rounds it always has.
     drawn = int(lanes.random_word(rng)) % game.states
     return game.history.at(0) if isinstance(game.history, Schedule) else drawn

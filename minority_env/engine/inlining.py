@@ -14,7 +14,7 @@ from minority_env.engine.players import Player
 from minority_env.engine.wiring import Wiring
 
 _FEWEST_ROUNDS = 1_000_000
-_MOST_AGENTS = 1_500
+_MOST_AGENTS = 1_500  # Beside more agents than this, the calls cost too little to matter.
 
 
 @compiled

@@ -13,8 +13,11 @@ from minority_env.engine.match import Match
 _BURST_SECONDS = 0.05
 _MOST_GROWTH = 16
 
+_ROUND_OVERHEAD = 64
+"""An empty round costs about as much as this many agents do."""
+
 _FIRST_BURST = 500_000
-"""The agents times rounds of a first burst. They take a moment even for a slow compiled learner."""
+"""The size of the first burst in agent-rounds, which even a slow compiled learner plays soon."""
 
 _stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
 
@@ -55,7 +58,7 @@ def first_burst(match: Match) -> int:
     """Return how many rounds of `match` surely take only a moment."""
     if match.wiring.calls_python:
         return 1
-    return 1 + _FIRST_BURST // (match.lineup.game.n + 64)
+    return 1 + _FIRST_BURST // (match.lineup.game.n + _ROUND_OVERHEAD)
 
 
 def whole_rounds(match: Match) -> AbstractContextManager[None]:

@@ -18,7 +18,8 @@ class Lineup:
     """The cohorts of `policies` in the last seats of `game`. The seats left over are controlled.
 
     Cohorts are numbered in the order of their seats. Controlled seats, if there are any, are cohort
-    0. A lineup never changes, so many matches can share one.
+    0. `Match.cohorts` leaves them out. A lineup never changes,
+    so many matches can share one.
 
     Attributes:
         controlled: The number of controlled seats.
@@ -27,8 +28,8 @@ class Lineup:
         sizes: Each cohort's number of agents.
         games: For each cohort, the game with the payoff by which the cohort is paid.
         policy_games: The same for each policy, which leaves out the controlled seats.
-        sees_more: For each cohort, whether a wrapper gives its agents a state that the game's
-            state does not determine.
+        sees_more: For each cohort, whether its agents act on more than the game's state tells
+            them, as under a longer memory.
     """
 
     def __init__(self, game: Game, policies: Sequence[Policy]) -> None:
@@ -68,7 +69,7 @@ class Lineup:
         return np.array([game.points_per_reward for game in self.games])
 
     def confirm_payoffs(self) -> None:
-        """Refuse to play on from the table of a payoff function that has changed."""
+        """Raise if a payoff function no longer agrees with the table that was made from it."""
         for game in self._games_with_functions:
             game.kind.confirm_payoff(game)
 

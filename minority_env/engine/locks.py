@@ -5,9 +5,10 @@ from typing import Self
 
 
 class UseLock:
-    """A lock that refuses a second user at once, where a plain one would make it wait.
+    """A lock that refuses a second user, where a plain one would make it wait.
 
-    It cannot be copied or pickled while it is held, and so neither can what holds it.
+    Two threads that come at the very same moment take turns, which is safe too. The lock
+    cannot be copied or pickled while it is held, and so neither can what holds it.
     """
 
     def __init__(self, refusal: str) -> None:

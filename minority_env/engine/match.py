@@ -34,7 +34,7 @@ class Match:
         lineup: Who sits where.
         streams: The random generators.
         cohorts: The agents of each policy, with what they have learned so far.
-        rounds: The latest rounds.
+        recent: The rows of the latest rounds.
         tally: The sums behind the statistics.
         wiring: The addresses by which compiled code reaches all of those.
     """
@@ -51,18 +51,22 @@ class Match:
         ):
             self._spawn_cohorts()
             self._places = lineup.places(self.cohorts)
-            self.rounds = empty_rounds(game, game.kind.row_width(game, self._places))
+            self.recent = empty_rounds(game, game.kind.row_width(game, self._places))
             self.tally = game.kind.new_tally(game, self._places)
         self.restart()
         self._wire()
 
     def _spawn_cohorts(self) -> None:
         lineup = self.lineup
-        self.cohorts = tuple(map(spawn, lineup.policies, lineup.policy_games, self.streams.cohorts))
+        self.cohorts = tuple(
+            map(spawn, lineup.policies, lineup.policy_games, self.streams.of_cohorts)
+        )
 
     def _wire(self) -> None:
-        self.wiring = Wiring(self.lineup, self._places, self.rounds, self.tally, self.streams.game)
-        self.wiring.connect_all(self.cohorts, self.streams.cohorts)
+        self.wiring = Wiring(
+            self.lineup, self._places, self.recent, self.tally, self.streams.of_game
+        )
+        self.wiring.connect_all(self.cohorts, self.streams.of_cohorts)
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock.exclusive():
@@ -70,7 +74,7 @@ class Match:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self.rounds = writable(self.rounds)
+        self.recent = writable(self.recent)
         self.cohorts = writable(self.cohorts)
         self.tally = writable(self.tally)
         self._wire()
@@ -78,56 +82,57 @@ class Match:
     def restart(self) -> None:
         """Go back to round 0, with a new history and no pay due. Cohorts stay as they are."""
         game = self.lineup.game
-        self.rounds.restart(game, first_state(game, self.streams.game), len(self._places))
+        self.recent.restart(game, first_state(game, self.streams.of_game), len(self._places))
         self.tally.clear()
 
     def reseed(self, seed: Seed) -> None:
-        """Become the match that `seed` would make. Keeping the board is quicker than a new one."""
+        """Start again as `Match(lineup, seed)` would, but sooner, since the board is kept."""
         self.streams.reseed(seed)
         self._spawn_cohorts()
         if not self.wiring.swap_cohorts(self.cohorts):
-            self.wiring.connect_all(self.cohorts, self.streams.cohorts)
+            self.wiring.connect_all(self.cohorts, self.streams.of_cohorts)
         self.restart()
 
-    def follow_edits(self) -> None:
+    def recompile_if_edited(self) -> None:
         """Compile again any cohort or payoff of the user's whose code or globals have changed."""
         if self.wiring.has_users_code:
-            self.wiring.connect_all(self.cohorts, self.streams.cohorts)
-        self.wiring.office.follow_edits()
+            self.wiring.connect_all(self.cohorts, self.streams.of_cohorts)
+        self.wiring.office.recompile_if_edited()
 
     @contextmanager
     def exclusively(self) -> Iterator[None]:
         """Hold the match for one thread, once it is known to be fit to play on."""
         with self._lock.exclusive():
-            if self.rounds.half_learned:
+            if self.recent.half_learned:
                 raise RuntimeError(
-                    "an error in `learn` left a round half learned: make a new simulation"
+                    "an error in `learn`, `after_round` or `after_pay` left a round half learned: "
+                    "make a new simulation"
                 )
             self.lineup.confirm_payoffs()
-            self.follow_edits()
+            self.recompile_if_edited()
             yield
 
     @property
     def rounds_left(self) -> float:
         """The number of rounds that can still be played. Only an outside series limits it."""
         game = self.lineup.game
-        return game.kind.most_rounds(game) - self.rounds.finished
+        return game.kind.most_rounds(game) - self.recent.finished
 
     def require_rounds(self, rounds: int) -> None:
         """Refuse to start on `rounds` more rounds unless all of them can be played."""
         if rounds > self.rounds_left:
             raise ValueError(
                 f"the market's outside series has {self.rounds_left:,} rounds left after the "
-                f"{self.rounds.finished:,} played, and not {rounds:,}: play fewer rounds, or give "
+                f"{self.recent.finished:,} played, and not {rounds:,}: play fewer rounds, or give "
                 "it a longer series"
             )
 
     def play(self, rounds: int) -> None:
         """Play `rounds` rounds in one compiled call, by the quickest loop."""
-        board = inlining.quickest_board(self.lineup, self.wiring, self.rounds.finished)
+        board = inlining.quickest_board(self.lineup, self.wiring, self.recent.finished)
         _play_rounds(board.layout)(board.address, rounds)
 
-    def play_by_address(self, rounds: int) -> None:
+    def play_without_inlining(self, rounds: int) -> None:
         """Play as `play` does, but never compile a loop for these particular cohorts."""
         board = self.wiring.handle
         _play_rounds(board.layout)(board.address, rounds)
@@ -135,7 +140,7 @@ class Match:
     @property
     def state(self) -> State:
         """The state in which the next round will be played, or in a local game each agent's."""
-        state = self.wiring.board.history.coming(self.rounds.now)
+        state = self.wiring.board.history.coming(self.recent.now)
         return state.astype(np.int64) if isinstance(state, np.ndarray) else state
 
     def last_winners(self) -> Integers:

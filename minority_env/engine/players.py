@@ -52,17 +52,18 @@ class Player(NamedTuple):
         """Show the cohort the round just played. If that pays its actions, let it learn."""
         desk = self.desk
         state, next_state = self.states.of_last_round()
-        outcome = desk.outcome(self.now, state, next_state, own_winner=False)
+        # `after_round` follows the game, so it is told the winner that enters the history.
+        outcome = desk.outcome(self.now, state, next_state, own_payoff_decides=False)
         after_round(self.cohort, outcome, desk.played)
         if self.number >= first_paid_cohort:
             # The rewards are those of this round. The states and actions are the paid round's.
             state, next_state = self.states.of_paid_round()
-            outcome = desk.outcome(self.now, state, next_state, own_winner=True)
-            learn(self.cohort, outcome, desk.paid, self.rng)
+            outcome = desk.outcome(self.now, state, next_state, own_payoff_decides=True)
+            learn(self.cohort, outcome, desk.paid_actions, self.rng)
 
 
 def _hand_in(chosen: object, desk: Desk) -> bool:
-    """Give the desk whatever `act` returned. The type of that picks a body when compiling."""
+    """Give the desk whatever `act` returned. numba picks the body by the type of `chosen`."""
     raise NotImplementedError("only compiled code calls this")
 
 

@@ -13,7 +13,7 @@ from minority_env._support.arrays import Floats, Integers
 from minority_env.engine.players import IllegalActions, Player
 from minority_env.game import columns
 from minority_env.game.cohorts import learn, stakes_of
-from minority_env.game.outcomes import AnyOutcome, Outcome, ResourceOutcome, State
+from minority_env.game.outcomes import AnyOutcome, State
 from minority_env.game.rules import Game
 
 Value = TypeVar("Value")
@@ -37,7 +37,7 @@ class PythonPlayer:
         self._name = name
         self._player = player
         self._last_actions = last_actions if game.local else None
-        self._outcomes_recur = game.kind.outcomes_recur and not game.local
+        self._outcomes_can_be_cached = game.kind.outcomes_can_be_cached and not game.local
         self._stakes_desk = Handle(player.desk) if game.kind.has_stakes else None
         self._outcomes: dict[tuple[object, ...], AnyOutcome] = {}
 
@@ -73,8 +73,10 @@ class PythonPlayer:
             raise IllegalActions(self._name, desk.action_count, found)
         if chosen.dtype == bool:
             return chosen
-        if desk.action_count == 2 or chosen.dtype.kind not in "iuf":
+        if desk.action_count == 2:
             legal = (chosen == 0) | (chosen == 1)
+        elif chosen.dtype.kind not in "iuf":
+            legal = np.isin(chosen, range(desk.action_count))
         else:
             legal = (chosen >= 0) & (chosen < desk.action_count) & (np.floor(chosen) == chosen)
         if not legal.all():
@@ -85,27 +87,28 @@ class PythonPlayer:
         """Call the cohort's `after_round`, `learn` and `after_pay`, in that order."""
         cohort, rng, desk, states, _, number = self._player
         if hasattr(cohort, "after_round"):
-            outcome = self._outcome(*states.of_last_round(), own_winner=False)
+            outcome = self._outcome(*states.of_last_round(), own_payoff_decides=False)
             cohort.after_round(outcome, _copied(desk.played))
-        outcome = self._outcome(*states.of_paid_round(), own_winner=True)
+        outcome = self._outcome(*states.of_paid_round(), own_payoff_decides=True)
         is_paid = number >= first_paid_cohort
         if is_paid:
-            learn(cohort, outcome, _copied(desk.paid), rng)
+            learn(cohort, outcome, _copied(desk.paid_actions), rng)
         if hasattr(cohort, "after_pay"):
             rewards = desk.paid_rewards(outcome) if is_paid else np.zeros(desk.size)
             cohort.after_pay(rewards, self._last_actions() if self._last_actions else None)
         return 0
 
-    def _outcome(self, state: State, next_state: State, own_winner: bool) -> AnyOutcome:
+    def _outcome(self, state: State, next_state: State, own_payoff_decides: bool) -> AnyOutcome:
         desk = self._player.desk
+        # A desk reads only the row's first columns, and Python's integers are quicker than NumPy's.
         facts = self._player.now[: columns.NEXT_CAPACITY + 1].tolist()
-        if not self._outcomes_recur:
-            return _copied(desk.outcome(facts, state, next_state, own_winner))
+        if not self._outcomes_can_be_cached:
+            return _copied(desk.outcome(facts, state, next_state, own_payoff_decides))
         # Working an outcome out in Python takes longer than the rest of the round.
-        key = *facts, state, next_state, own_winner
+        key = *facts, state, next_state, own_payoff_decides
         outcome = self._outcomes.get(key)
         if outcome is None:
-            outcome = desk.outcome(facts, state, next_state, own_winner)
+            outcome = desk.outcome(facts, state, next_state, own_payoff_decides)
             if len(self._outcomes) < _MOST_REMEMBERED_OUTCOMES:
                 self._outcomes[key] = outcome
         return outcome
@@ -116,8 +119,8 @@ def _copied(value: Value) -> Value:
     copy: Any = value
     if isinstance(value, np.ndarray):
         copy = value.copy()
-    elif isinstance(value, Outcome | ResourceOutcome | lanes.Packed):
-        copy = type(value)._make(map(_copied, value))
+    elif hasattr(value, "_make"):  # It is a NamedTuple, such as an outcome.
+        copy = value._make(map(_copied, copy))
     elif isinstance(value, np.generic):
         copy = value.item()
     return copy  # type: ignore[no-any-return]

@@ -86,8 +86,8 @@ def _row_shapes(lineup: Lineup, agents: int) -> dict[str, tuple[int, ...]]:
     game = lineup.game
     groups = agents if game.kind.has_group_per_agent else 1
     attendances = game.sides if game.has_resources else 1
-    # Otherwise `Trace.rewards` works the pay out from the actions, stakes and payoffs.
-    records_pay = game.delay or any(own.payoff != game.payoff for own in lineup.games)
+    # Pay is recorded only where `Trace.rewards` cannot work it out from the other fields.
+    records_pay = game.delay > 0 or any(own.payoff != game.payoff for own in lineup.games)
     return {
         "state": (agents if game.local else 1,),
         "winner": (groups,),

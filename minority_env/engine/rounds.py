@@ -10,13 +10,13 @@ from minority_env.game.cohorts import Ring
 from minority_env.game.columns import Row
 from minority_env.game.rules import Game
 
-# These index `Rounds.rows`. A game without a delay has only the first.
+# These index `RecentRounds.rows`. A game without a delay has only the first.
 _NOW = 0
 _PAID = 1
 _FIRST_WAITING = 2
 
 
-class Rounds(NamedTuple):
+class RecentRounds(NamedTuple):
     """The rows of a match, and in a local game the agents' states."""
 
     rows: NDArray[np.int64]
@@ -39,7 +39,7 @@ class Rounds(NamedTuple):
     @property
     def waiting(self) -> Ring:
         """The rounds whose actions are not yet paid."""
-        return Ring(self.rows[_FIRST_WAITING:], self.now[columns.NEWEST_WAITING_ROW :])
+        return Ring(self.rows[_FIRST_WAITING:], self.now[columns.NEWEST_WAITING_ROW :][:1])
 
     @property
     def finished(self) -> int:
@@ -54,7 +54,7 @@ class Rounds(NamedTuple):
     def restart(self, game: Game, state: ArrayLike, cohorts: int) -> None:
         """Go back to round 0, which will be played in `state`."""
         self.rows.fill(0)
-        # Nobody played the rows that wait at first, so they pay no cohort.
+        # Nobody played the rows that wait at first, so the first paid cohort is past the last one.
         self.rows[_FIRST_WAITING:, columns.FIRST_PAID_COHORT] = cohorts
         if game.local:
             self.own_states.rows[:] = state
@@ -67,17 +67,19 @@ class Rounds(NamedTuple):
         np.maximum(first_paid, 1, out=first_paid)
 
 
-def empty_rounds(game: Game, row_width: int) -> Rounds:
+def empty_rounds(game: Game, row_width: int) -> RecentRounds:
     """Return room for the rounds of a game."""
     rows = _FIRST_WAITING + game.delay if game.delay else 1
     agents = game.n if game.local else 0
     own_states = Ring(np.zeros((game.delay + 2, agents), np.int32), np.zeros(1, np.int64))
-    return Rounds(np.zeros((rows, row_width), np.int64), own_states)
+    return RecentRounds(np.zeros((rows, row_width), np.int64), own_states)
 
 
 def rounds_footprint(game: Game, cohorts: int) -> int:
     """Return the most bytes that `empty_rounds` needs, in any kind of game."""
-    facts = 8 * (columns.COHORT_ATTENDANCES + cohorts * (8 + game.actions))
-    actions = 2 * game.n
+    attendances = 8 * cohorts * game.actions
+    padding = 64 * cohorts  # A cohort's actions may fill whole blocks.
+    facts = 8 * columns.COHORT_ATTENDANCES + attendances + padding
+    actions = 2 * game.n  # They are int16 at most.
     states = 4 * game.n if game.local else 0
     return (facts + actions + states) * (game.delay + 2)

@@ -27,8 +27,8 @@ class Streams:
 
     def __init__(self, seed: Seed, policies: int) -> None:
         self.seed = seed_sequence(seed)
-        self.game = self.new(_GAME_STREAM)
-        self.cohorts = [self.new(number) for number in range(policies, 0, -1)]
+        self.of_game = self.new(_GAME_STREAM)
+        self.of_cohorts = [self.new(number) for number in range(policies, 0, -1)]
 
     def new(self, number: int) -> np.random.Generator:
         """Return a generator that stands at the start of the stream with this number."""
@@ -37,7 +37,7 @@ class Streams:
     def reseed(self, seed: Seed) -> None:
         """Start the streams of another seed in the same generators, whose addresses stay valid."""
         self.seed = seed_sequence(seed)
-        for number, rng in enumerate([self.game, *reversed(self.cohorts)]):
+        for number, rng in enumerate([self.of_game, *reversed(self.of_cohorts)]):
             rng.bit_generator.state = self._bits(number).state
 
     def _bits(self, number: int) -> np.random.SFC64:

@@ -98,7 +98,7 @@ class Simulation:
     @property
     def rounds(self) -> int:
         """The number of rounds played so far."""
-        return self.match.rounds.finished
+        return self.match.recent.finished
 
     def population(self) -> list[Policy]:
         """Return policies that spawn copies of these agents, to play on in another game.
@@ -127,7 +127,7 @@ class Simulation:
         every = checks.whole("every", every, 1)
         self.match.require_rounds(rounds)
         windows = (rounds + every - 1) // every
-        with self.match.exclusively():  # Reading the statistics empties their log.
+        with self.match.exclusively():  # Reading the statistics writes to the tally.
             example = self.match.statistics()
         blank = {name: np.asarray(value) for name, value in example.as_dict().items()}
         with checks.allocating(

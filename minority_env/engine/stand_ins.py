@@ -9,19 +9,20 @@ from minority_env.game.policy import Policy
 def settle(match: Match, stand_in: Policy, rounds: int) -> None:
     """Play `rounds` rounds with `stand_in` as cohort 0, which is the controlled seats if any.
 
-    The stand-in draws as it would as the first cohort of a simulation. The actions that it leaves
-    waiting for a delayed reward are paid to nobody.
+    The stand-in draws from the start of cohort 0's stream, as it would in a simulation of its own.
+    Under a delay, cohort 0 is not paid for the stand-in's last actions. The other cohorts are.
     """
     lineup, wiring = match.lineup, match.wiring
     with match.exclusively():
-        rng = match.streams.new(len(lineup.seats))
+        first_cohorts_stream = len(lineup.seats)
+        rng = match.streams.new(first_cohorts_stream)
         cohort = spawn(stand_in, lineup.game.for_seats(lineup.seats[0]), rng)
         usual = wiring.connections
         wiring.use(usual | {0: wiring.connect(0, stand_in, cohort, rng)})
         try:
-            interrupts.play(match, rounds, match.play_by_address)
+            interrupts.play(match, rounds, match.play_without_inlining)
         finally:
-            match.rounds.withhold_first_cohorts_pay()
+            match.recent.withhold_first_cohorts_pay()
             wiring.use(usual)
             if not lineup.controlled and lineup.game.capacity_moves:
                 _spawn_first_cohort_again(match)
@@ -30,7 +31,7 @@ def settle(match: Match, stand_in: Policy, rounds: int) -> None:
 def _spawn_first_cohort_again(match: Match) -> None:
     """Replace the first cohort, which has yet to play, by one that knows the coming capacities."""
     lineup, streams = match.lineup, match.streams
-    streams.cohorts[0] = streams.new(len(lineup.policies))
-    game = lineup.games[0].from_round(match.rounds.finished)
-    match.cohorts = spawn(lineup.policies[0], game, streams.cohorts[0]), *match.cohorts[1:]
-    match.wiring.connect_all(match.cohorts, streams.cohorts)
+    streams.of_cohorts[0] = streams.new(len(lineup.policies))
+    game = lineup.games[0].from_round(match.recent.finished)
+    match.cohorts = spawn(lineup.policies[0], game, streams.of_cohorts[0]), *match.cohorts[1:]
+    match.wiring.connect_all(match.cohorts, streams.of_cohorts)

@@ -11,10 +11,10 @@ from minority_env._support.arrays import Integers
 class Trace(NamedTuple):
     """Consecutive rounds, one row each. With resources, the shapes in brackets apply.
 
-    In a local game `state` has a last axis for the agents. On a graph so have `winner`,
-    `attendance` and the payoffs, which are those of each agent's neighbourhood. Every axis of
-    agents is empty if the actions were not recorded. In a market the payoffs are those of a unit
-    stake.
+    In a local game `state` has a last axis for the agents. On a graph `winner`,
+    `attendance` and the payoffs have one too, and are those of each agent's neighbourhood. Every
+    axis of agents is empty if the actions were not recorded. In a market the payoffs are those of
+    a unit stake.
     """
 
     actions: Integers
@@ -60,13 +60,13 @@ class Trace(NamedTuple):
 
     @property
     def by_action(self) -> NDArray[np.float64]:
-        """(rounds, resources + 1, 1 or n): what the game paid for each action, or for none."""
+        """(rounds, resources + 1, 1 or n): what each action paid. The last, abstaining, paid 0."""
         payoffs = np.stack([self.payoff_zero, self.payoff], 1) if self.two_sided else self.payoff
         return np.pad(np.atleast_3d(payoffs), ((0, 0), (0, 1), (0, 0)))
 
     @property
     def rewards(self) -> NDArray[np.float64]:
-        """(rounds, n): what each agent was paid in each round, under a delay for an earlier one."""
+        """(rounds, n): what each agent was paid in each round. A delay pays an earlier action."""
         if self.paid.shape[1] == self.actions.shape[1]:
             return self.paid
         if self.in_market:

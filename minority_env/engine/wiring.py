@@ -17,7 +17,7 @@ from minority_env.engine.histories import history_of
 from minority_env.engine.lineup import Lineup
 from minority_env.engine.players import Player
 from minority_env.engine.python_players import PythonPlayer
-from minority_env.engine.rounds import Rounds
+from minority_env.engine.rounds import RecentRounds
 from minority_env.engine.state_views import OwnStatesView, SharedStateView, StateView
 from minority_env.game.cohorts import Cohort, compiles
 from minority_env.game.kinds.roles import Place, Tally
@@ -42,7 +42,7 @@ class Wiring:
         self,
         lineup: Lineup,
         places: Sequence[Place],
-        rounds: Rounds,
+        rounds: RecentRounds,
         tally: Tally,
         rng: np.random.Generator,
     ) -> None:
@@ -62,7 +62,7 @@ class Wiring:
             referee=self.office.referee,
         )
         self.handle = Handle(self.board)
-        # A method here would tie the wiring and its players in a cycle, and delay freeing them.
+        # This is a partial, because a method would tie the wiring and its players in a cycle.
         self.last_actions = partial(
             _last_actions, self.handle.address, self.handle.layout, game.kind.action_type(game)
         )
@@ -104,7 +104,8 @@ class Wiring:
         self.connections = dict(sorted(connections.items()))
         self.inlined: Handle | None = None
         handles = [connection.handle for connection in connections.values()]
-        self.calls_python = self.office.calls_python or None in handles
+        has_python_cohort = any(handle is None for handle in handles)
+        self.calls_python = self.office.calls_python or has_python_cohort
         self.has_users_code = any(handle and is_editable(handle.layout) for handle in handles)
         acting: list[int] = []
         learning: list[int] = []
@@ -117,7 +118,8 @@ class Wiring:
     def swap_cohorts(self, cohorts: Sequence[Cohort]) -> bool:
         """Put new cohorts behind the old ones' callbacks, which is quicker than `connect_all`.
 
-        Return whether that worked. It does only if each is compiled just as the old one is.
+        Return whether that worked. It does only if each has the old one's layout. If it did not,
+        some may have been swapped, and `connect_all` must follow.
         """
         self.inlined = None
         for number, connection in self.connections.items():

@@ -32,16 +32,16 @@ class AECGame(NamedSeats, AECEnv[str, Observations, Any]):  # type: ignore[overr
         self.infos = self._infos()
 
     def observe(self, agent: str) -> Observations:
-        self._batch.started()
+        self._batch.require_matches()
         row: Observations = self._observations[self._seat(agent)]
         return row.copy()
 
     def last(self, observe: bool = True) -> Any:
-        self._batch.started()
+        self._batch.require_matches()
         return super().last(observe)
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
-        self._batch.started()
+        self._batch.require_matches()
         return super().agent_iter(max_iter)
 
     def step(self, action: Any) -> None:
@@ -57,7 +57,7 @@ class AECGame(NamedSeats, AECEnv[str, Observations, Any]):  # type: ignore[overr
             self._play_round()
         elif len(chosen) == 1:
             self._clear_rewards()
-        self.agent_selection = self._names[len(chosen)]
+        self.agent_selection = self._names[len(self._chosen)]  # Playing a round empties that.
 
     def _clear_rewards(self) -> None:
         self.rewards = dict.fromkeys(self.agents, 0.0)

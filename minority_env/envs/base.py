@@ -44,7 +44,7 @@ def _fixed(setting: str, path: str = "") -> Any:
 
 
 def _not_a_setting(method: Method) -> Method:
-    """Keep the method `state` from being hidden by an assignment to the setting of that name."""
+    """Make the method `state` read-only, so that `env.state = 3` raises and does not hide it."""
     return cast(Method, property(method.__get__, _fixed(method.__name__).fset, doc=method.__doc__))
 
 
@@ -123,6 +123,7 @@ class BaseEnv:
         return graph.edges.T[::-1].copy()
 
 
+# Each setting of the game is a read-only property of an environment too, as in `env.memory`.
 for _rule in "n", *GameSettings.__annotations__:
     setattr(BaseEnv, _rule, _fixed(_rule, f"game.{_rule}"))
 
@@ -133,7 +134,7 @@ class OneGameEnv(BaseEnv):
     @property
     def cohorts(self) -> tuple[Any, ...]:
         """The background's agents, with what they have learned so far."""
-        return self._batch.started()[0].cohorts
+        return self._batch.require_matches()[0].cohorts
 
     def statistics(self) -> Statistics:
         """Return the measures of the episode so far. The controlled seats are the first cohort."""
@@ -141,7 +142,7 @@ class OneGameEnv(BaseEnv):
 
     @_not_a_setting
     def state(self) -> Observations:
-        """Return the history, each seat's last action, and the coming capacity if that moves.
+        """Return the history, each seat's last action, and a scheduled capacity.
 
         They are coded as in observations.
         """
@@ -172,7 +173,7 @@ class ManyGamesEnv(BaseEnv):
     @property
     def cohorts(self) -> list[tuple[Any, ...]]:
         """Each game's background agents, with what they have learned so far."""
-        return [match.cohorts for match in self._batch.started()]
+        return [match.cohorts for match in self._batch.require_matches()]
 
     def statistics(self) -> list[Statistics]:
         """Return each game's measures of the episode so far. Controlled seats are cohort 0."""

@@ -12,6 +12,7 @@ from minority_env import checks
 from minority_env._jit.native import Handle, writable
 from minority_env._support.arrays import Floats
 from minority_env.benchmark.scenarios import Scenario
+from minority_env.engine import interrupts
 from minority_env.engine.lineup import Lineup
 from minority_env.engine.locks import UseLock
 from minority_env.engine.match import Match, footprint
@@ -34,6 +35,9 @@ MAX_GAMES = 100_000
 
 _BYTES_PER_MATCH = 8_000
 """What Python's objects and the random streams take."""
+
+_BYTES_PER_COLUMN = 24
+"""A seat's column stands as float32 in the observations of two steps, and in spaces' bounds."""
 
 _SUMMARY = "waste", "mean_attendance", "volatility", "variance", "utilization"
 """The measures that an episode's last info holds, in a game where they are single numbers."""
@@ -92,12 +96,11 @@ class MatchBatch:
         self.set_keep_background(keep_background)
         self.lineup = Lineup(self.game, self.background)
         self._bytes = self.count * (_BYTES_PER_MATCH + footprint(self.lineup))
-        self._bytes += self.size * (bytes_per_seat + 24 * self.observer.width)
+        self._bytes += self.size * (bytes_per_seat + _BYTES_PER_COLUMN * self.observer.width)
         with self.allocating():
             Match(self.lineup, 0)  # A background that cannot play says so now.
         self.cycle = 0
         self.playing = False
-        self._step_failed = False
         self._lock = UseLock("this environment is in use: give each thread one of its own")
         self._rows_by_state = self.observer.rows_by_state()
         self._adopt([], self.observer.public_rows([]))
@@ -153,14 +156,14 @@ class MatchBatch:
             self.cycle = 0
             self.playing = False
             matches = self._next_matches(last, seeds)
-            rounds = [match.rounds.finished for match in matches]
+            rounds = [match.recent.finished for match in matches]
             self._adopt(matches, self.observer.public_rows(rounds))
             self.lineup.confirm_payoffs()
             for match in matches:
-                match.follow_edits()
+                match.recompile_if_edited()
+            self._calls_python = matches[0].wiring.calls_python
             self._most_cycles = min(match.rounds_left for match in matches)
             self.playing = True
-            self._step_failed = False
             return self.observer.openings(self._public, [match.state for match in matches])
 
     def _seeds(self, seed: Seeds) -> Sequence[Seed]:
@@ -180,34 +183,34 @@ class MatchBatch:
         return [None if each is None else seed_sequence(each) for each in seed]
 
     def _next_matches(self, last: list[Match], seeds: Sequence[Seed]) -> list[Match]:
-        """Return the next episode's matches. A game without a seed carries on from its `last`."""
+        """Return the next episode's matches. docs/architecture.md has a table of the cases."""
         matches: dict[int, Match] = {}
         new_seeds: dict[int, Seed] = {}
         has_background = self.seat_count < self.game.n
-        for game, seed in enumerate(seeds):
+        for index, seed in enumerate(seeds):
             if seed is not None or not last:
-                new_seeds[game] = seed
+                new_seeds[index] = seed
             elif not has_background and not self.burn_in:
-                last[game].restart()  # A new history is all that such a game needs.
-                matches[game] = last[game]
-            elif has_background and self.keep_background and not self._step_failed:
-                last[game].tally.clear()
-                matches[game] = last[game]
+                last[index].restart()  # A new history is all that such a game needs.
+                matches[index] = last[index]
+            elif has_background and self.keep_background and not last[index].recent.half_learned:
+                last[index].tally.clear()
+                matches[index] = last[index]
             else:
-                new_seeds[game] = int(last[game].streams.game.integers(2**63))
+                new_seeds[index] = int(last[index].streams.of_game.integers(2**63))
         with self.allocating():
-            for game, seed in new_seeds.items():
+            for index, seed in new_seeds.items():
                 if last:
-                    last[game].reseed(seed)
-                    matches[game] = last[game]
+                    last[index].reseed(seed)
+                    matches[index] = last[index]
                 else:
-                    matches[game] = Match(self.lineup, seed)
+                    matches[index] = Match(self.lineup, seed)
         if new_seeds and self.burn_in:
-            self._burn_in([matches[game] for game in new_seeds])
-        return [matches[game] for game in range(self.count)]
+            self._burn_in([matches[index] for index in new_seeds])
+        return [matches[index] for index in range(self.count)]
 
     def _burn_in(self, matches: list[Match]) -> None:
-        """Let new backgrounds settle, with coin flippers in the controlled seats."""
+        """Play the burn-in of new matches, with coin flippers in the controlled seats."""
         flippers = policy_class("coin-flip")(self.seat_count)
 
         def settle_range(first: int, stop: int) -> None:
@@ -217,7 +220,7 @@ class MatchBatch:
 
         share(settle_range, len(matches), self.threads)
 
-    def started(self) -> list[Match]:
+    def require_matches(self) -> list[Match]:
         """Return the matches, which exist from the first reset."""
         if not self.matches:
             raise RuntimeError("the environment has not been reset: call reset() first")
@@ -226,7 +229,7 @@ class MatchBatch:
     def require_playing(self) -> None:
         """Refuse to play unless an episode is under way."""
         if not self.playing:
-            self.started()
+            self.require_matches()
             raise RuntimeError("the episode is over, or a step of it failed: call reset()")
 
     def step(self, actions: NDArray[np.int64]) -> tuple[Observations, Floats]:
@@ -235,8 +238,7 @@ class MatchBatch:
         `actions` must be contiguous, with one item for each row.
         """
         with self._lock.exclusive():
-            if not self.playing:
-                self.require_playing()
+            self.require_playing()
             if self.cycle >= self._most_cycles:
                 for match in self.matches:
                     match.require_rounds(1)
@@ -244,17 +246,17 @@ class MatchBatch:
             observations = np.empty((self.size, self.observer.width), np.float32)
             rewards = np.empty(self.size)
             try:
-                if self.threads == 1:
+                if self.threads == 1 and not self._calls_python:
                     legal = self._step(episode, actions, observations, rewards, 0, self.count)
                 else:
                     work = partial(self._step, episode, actions, observations, rewards)
-                    legal = all(share(work, self.count, self.threads))
+                    with interrupts.whole_rounds(self.matches[0]):
+                        legal = all(share(work, self.count, self.threads))
             except BaseException:
-                self.playing = False
-                self._step_failed = True
+                self.playing = False  # Some games may have played the round, and others not.
                 raise
             if not legal:
-                self.choices.check_each(actions)
+                self.choices.check_each(actions)  # This raises, and names the action.
             self.cycle += 1
             self.playing = self.max_cycles is None or self.cycle < self.max_cycles
             return observations, rewards
@@ -262,12 +264,12 @@ class MatchBatch:
     def states(self) -> Observations:
         """Return each game's `global_state`."""
         with self._lock.exclusive():
-            return states_of(self.started(), self._boards, played=self.cycle > 0)
+            return states_of(self.require_matches(), self._boards, played=self.cycle > 0)
 
     def statistics(self) -> list[Statistics]:
         """Return each game's measures over the episode so far."""
         with self._lock.exclusive():
-            return [match.statistics() for match in self.started()]
+            return [match.statistics() for match in self.require_matches()]
 
     def add_wastes(self, sums: Floats) -> None:
         """Add to each game's sum its waste in the last round."""

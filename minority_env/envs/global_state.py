@@ -1,6 +1,7 @@
 """An environment's `state()`: all that a centralised critic may see of a game.
 
-It holds the history or every agent's, each seat's last action, and a capacity that moves.
+It holds the history or every agent's, each seat's last action, and the coming capacity if that
+has a schedule.
 """
 
 from collections.abc import Sequence
@@ -42,7 +43,7 @@ def states_of(matches: Sequence[Match], boards: NDArray[np.int64], played: bool)
     write = _write_states(matches[0].wiring.handle.layout)
     write(boards, digits_of(game), game.memory, coding.digit, coding.action, played, states)
     if isinstance(game.capacity, Schedule):
-        states[:, -1] = coming_capacities(game, [match.rounds.finished for match in matches])
+        states[:, -1] = coming_capacities(game, [match.recent.finished for match in matches])
     return states
 
 

@@ -28,7 +28,7 @@ from minority_env.game.payoffs import MAX_REWARD
 from minority_env.game.rules import Game
 
 _FEW_NUMBERS = 2**15
-"""So many numbers stay in the processor's cache."""
+"""Up to this many numbers stay in the processor's cache."""
 
 
 def coming_capacities(game: Game, rounds: Sequence[int]) -> list[float]:
@@ -47,8 +47,8 @@ class Observer:
         "history": The last `memory` winners, the newest last. Under `watch`, the last actions of
             those watched.
         "history:10": The last 10, or any other number, whatever the game's memory.
-        "attendance": Side 1's or each resource's last, from -1 for nobody to +1 for everybody.
-            On a graph it is the neighbourhood's.
+        "attendance": The last attendance of side 1 or of each resource, from -1 for nobody to +1
+            for everybody. On a graph it is the neighbourhood's.
         "capacity": The coming round's capacity + 1/2, on the same scale.
         "last_action": The seat's own.
         "last_reward": What the seat itself was paid in the last round.

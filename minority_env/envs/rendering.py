@@ -111,7 +111,7 @@ class Film:
         self._won = self._actions == winners
         past = _Round(
             attendance=np.bincount(self._actions, minlength=game.actions)[: game.sides],
-            capacity=game.capacity_at(match.rounds.finished - 1),
+            capacity=game.capacity_at(match.recent.finished - 1),
             winner=int(winners[0]),
             colours=self._blend(self._actions),
         )
@@ -167,7 +167,7 @@ class Film:
         image = np.full((_HEIGHT, _ROUNDS, 3), _PAPER, np.uint8)
         chart, raster = image[:_CHART_HEIGHT], image[-_RASTER_HEIGHT:]
         if self._game.kind.has_capacity:
-            self._draw_excess(chart)
+            self._draw_offsets(chart)
         else:
             self._draw_stacks(chart)
         for column, past in enumerate(self._rounds):
@@ -190,14 +190,14 @@ class Film:
             image[discs] = _ABSTAINING
         return image
 
-    def _draw_excess(self, chart: NDArray[np.uint8]) -> None:
+    def _draw_offsets(self, chart: NDArray[np.uint8]) -> None:
         """Draw bars from the capacity to the attendance. The largest in view reaches the edge."""
         middle = _CHART_HEIGHT // 2
-        excesses = [past.attendance[1] - past.capacity - 0.5 for past in self._rounds]
-        reach = max(map(abs, excesses), default=1)
-        for column, (past, excess) in enumerate(zip(self._rounds, excesses, strict=True)):
-            length = int(np.ceil(middle * abs(excess) / reach))
-            top = middle + 1 if excess < 0 else middle - length
+        offsets = [past.attendance[1] - past.capacity - 0.5 for past in self._rounds]
+        reach = max(map(abs, offsets), default=1)
+        for column, (past, offset) in enumerate(zip(self._rounds, offsets, strict=True)):
+            length = int(np.ceil(middle * abs(offset) / reach))
+            top = middle + 1 if offset < 0 else middle - length
             chart[top : top + length, column] = self._palette[past.winner]
         chart[middle] = _INK
 
@@ -232,7 +232,7 @@ class Screen:
 
     def _films_of(self, batch: MatchBatch) -> list[Film]:
         if not self._films:
-            self._films = [Film(batch.lineup) for _ in batch.started()]
+            self._films = [Film(batch.lineup) for _ in batch.require_matches()]
         return self._films
 
     def add(self, batch: MatchBatch) -> None:

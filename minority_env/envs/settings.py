@@ -1,4 +1,4 @@
-"""The keywords of every environment, and the one place where those left out are filled in."""
+"""The keywords of every environment, and how a scenario or a single seat fills them in."""
 
 from typing import Any
 
@@ -28,7 +28,8 @@ class EnvSettings(GameSettings, total=False):
         team_reward: If True, each controlled seat is paid the mean of their rewards.
         max_cycles: The rounds after which an episode is truncated: 1000, or None for never.
         keep_background: If True, the default, a reset without a seed lets the background play on
-            with all that it has learned. If False it is replaced, as it always is given a seed.
+            with all that it has learned. Under a delay the new episode's first rewards then pay the
+            last one's actions. If False the background is replaced, as it always is given a seed.
         threads: How many threads share the games. It changes no result.
         render_mode: None, "ansi", "rgb_array" or "human".
     """

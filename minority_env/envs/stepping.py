@@ -25,7 +25,7 @@ from minority_env.envs.writing import (
 
 
 class Episode(NamedTuple):
-    """What stays the same through an episode. One handle is quicker than many arguments."""
+    """The arrays and settings that `step` needs. One handle is quicker than many arguments."""
 
     boards: NDArray[np.int64]
     """The address of each match's board."""
@@ -53,7 +53,7 @@ def step(
     first_game: int,
     stop_game: int,
 ) -> bool:
-    """Play a round of a range of games. If any game has an illegal action, play none: False."""
+    """Play a round of a range of games. Return False, playing nothing, if any action is illegal."""
     episode: Episode = borrow(handle, _EPISODE_TYPE)
     plan = episode.plan
     checked = np.empty(len(actions), np.int16)
@@ -89,8 +89,9 @@ def _copy_if_legal(actions: NDArray[np.int64], action_count: int, copy: NDArray[
     # One of the two terms is negative just if an action is illegal. Unlike an `if`, this is SIMD.
     signs = 0
     for index in range(len(actions)):
-        copy[index] = actions[index]
-        signs |= actions[index] | (action_count - 1 - actions[index])
+        action = actions[index]
+        copy[index] = action
+        signs |= action | (action_count - 1 - action)
     return signs >= 0
 
 

@@ -17,7 +17,7 @@ MAX_THREADS = 256
 
 @functools.cache
 def _pool(process: int) -> ThreadPoolExecutor:
-    """Return this process's pool. A forked child has none of its parent's threads."""
+    """Return the pool of the process with this id. A forked child needs one of its own."""
     return ThreadPoolExecutor(MAX_THREADS, "minority-env")
 
 

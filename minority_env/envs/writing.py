@@ -27,6 +27,8 @@ NO_ACTION = -1
 _FEW_COLUMNS = 16
 """Up to this width, writing each number of the first rows is quicker than copying rows."""
 
+_FIRST_ROWS = 16
+
 
 class FirstColumns(NamedTuple):
     """Each feature's first column, or `NOT_OBSERVED`, in the order of `FEATURES`."""
@@ -62,7 +64,7 @@ class News(NamedTuple):
     """What the features "attendance", "capacity" and "return" show of a round."""
 
     attendance: Integers | tuple[int]
-    """The attendances, of which the last `coding.side` are shown."""
+    """Each resource's attendance. Of two sides, only side 1's is shown, and it comes last."""
     size: Count
     next_capacity: int
     price_return: float
@@ -113,11 +115,11 @@ def note_round(plan: Plan, public: Observations, news: News) -> None:
             for column in range((plan.history_length - plan.memory) * side):
                 history[column] = newer[column]
     if first.attendance != NOT_OBSERVED:
-        hidden = len(news.attendance) - side
+        first_shown = len(news.attendance) - 1 if side == 1 else 0
         for row in range(len(plan.digits)):
             size = lanes.at(news.size, row)
             for column in range(side):
-                crowd = lanes.at(news.attendance[hidden + column], row)
+                crowd = lanes.at(news.attendance[first_shown + column], row)
                 public[row * plan.width + first.attendance + column] = scaled(crowd, size)
     if first.capacity != NOT_OBSERVED:
         for row in range(len(plan.digits)):
@@ -193,7 +195,7 @@ def _repeat_into(rows: Observations, row: Observations) -> None:
     width = np.uint64(len(row))
     first_rows = np.uint64(1)
     if width <= _FEW_COLUMNS:
-        first_rows = min(np.uint64(_FEW_COLUMNS), np.uint64(len(rows)) // width)
+        first_rows = min(np.uint64(_FIRST_ROWS), np.uint64(len(rows)) // width)
     for column in range(width):
         value = row[column]
         for seat in range(first_rows):

@@ -33,11 +33,11 @@ class Cohort(Protocol):
     """The changing state of a group of agents, and their rules.
 
     A NamedTuple marked `@compiled` runs as machine code. Any other object runs as plain Python.
-    Beside `act` it has these methods, of which only the first is required:
+    Beside `act` it has these methods, of which only `learn` is required:
 
     - `learn(outcome, actions)`, or `learn(outcome, actions, rng)`, updates the agents from the
       round that is being paid. Under a delay `actions`, `outcome.state` and `outcome.next_state`
-      are those of the earlier round, and there is no call until its own actions are paid.
+      are those of the earlier round, and it is not called in the first `delay` rounds.
     - `after_round(outcome, actions)` comes before that in every round, with the round just played.
     - `after_pay(rewards, everyone)`, in plain Python only, ends every round. It gets what an
       environment's seats would: each agent's pay, and in a local game all seats' actions.
@@ -59,8 +59,11 @@ class Cohort(Protocol):
 class Ring(NamedTuple):
     """A row for each of the latest rounds, such as notes that wait for a delayed reward.
 
-    With `delay + 1` rows, write row `ago(0)` in `act` and `advance` in `after_round`. Then `ago(0)`
-    is the oldest row, which is that of the round that `learn` gets.
+    Give it `delay + 1` rows, and use it so:
+
+        ring.rows[ring.ago(0)] = note  # in act
+        ring.advance()                 # in after_round: on to the slot with the oldest note
+        note = ring.rows[ring.ago(0)]  # in learn: the note on the round that is being paid
     """
 
     rows: NDArray[Any]
@@ -88,7 +91,7 @@ def next_history(state: int, winner: int, sides: int, states: int) -> int:
 
 
 def compiles(cohort: Cohort) -> bool:
-    """Return whether a cohort runs as machine code. A wrapper may deny it by `compiles`."""
+    """Return whether a cohort runs as machine code. It does not if its `compiles` is False."""
     return is_compiled(type(cohort)) and _declared(cohort, "compiles", True)
 
 

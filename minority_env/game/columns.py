@@ -1,8 +1,8 @@
 """The columns of a round's row.
 
-All that is known of a round stands in one row of int64, so a delay is only a ring of such rows. The
-facts named here come first, then each cohort's attendance, and then each cohort's actions. The kind
-of game decides how the attendances and the actions are laid out.
+All that must be remembered to pay a round later stands in one row of int64, so a delay is only a
+ring of such rows. The facts named here come first, then each cohort's attendance, and then each
+cohort's actions. The kind of game decides how the attendances and the actions are laid out.
 """
 
 from typing import TypeAlias
@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Row: TypeAlias = NDArray[np.int64]
+
+# The columns up to `NEXT_CAPACITY` must stay first, since a plain Python player reads just those.
 
 STATE = 0
 """The state in which the round was played, if all agents share one."""
@@ -31,7 +33,7 @@ NEXT_CAPACITY = 5
 """Side 1's capacity in the round after this one."""
 
 ROUNDS_FINISHED = 6
-"""The number of rounds that every cohort has learned from."""
+"""The number of rounds that have been played to their end."""
 
 ROUNDS_DECIDED = 7
 """The number of rounds that have a winner. It is one ahead while the cohorts learn."""
@@ -40,7 +42,8 @@ FIRST_PAID_COHORT = 8
 """The cohorts before this one did not choose the row's actions, and so are not paid for them."""
 
 NEWEST_WAITING_ROW = 9
-"""Where the ring of rows that wait for a delayed reward keeps the index of its newest row."""
+"""In the row `now` only: the index of the newest of the rows that wait for a delayed reward."""
 
 COHORT_ATTENDANCES = 10
-"""The first cohort's attendance. Those of the other cohorts follow."""
+"""Where the cohorts' attendances start. Each has one, or outside the two-sided game one for each
+action."""

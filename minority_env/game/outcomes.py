@@ -1,7 +1,7 @@
 """What agents learn at the end of a round.
 
 Every outcome has `state`, `next_state`, `winner`, `attendance` and `rewards`, and the same methods.
-So a learner that keeps to those plays any game.
+The names are shared, but their shapes depend on the game. `of(agent)` gives one agent's numbers.
 """
 
 from collections.abc import Callable

@@ -8,6 +8,7 @@ PAYOFFS = "sign", "linear", "majority", "share"
 MAX_REWARD = 1e15
 
 # Compiled code knows a payoff by its formula: its place in `PAYOFFS`, or `CUSTOM` for a function.
+# With two sides "share" is `CUSTOM` too, since it is paid from a table as a function is.
 SIGN = 0
 LINEAR = 1
 MAJORITY = 2

@@ -15,8 +15,9 @@ def policy_names() -> list[str]:
 
 def policy_class(name: str) -> Any:
     """Return the policy class that is registered as `name`."""
-    for entry in entry_points(group=GROUP, name=name):
-        return entry.load()
+    registered = entry_points(group=GROUP)
+    if name in registered.names:
+        return registered[name].load()
     raise ValueError(f"no policy is registered as {name!r}: use one of {', '.join(policy_names())}")
 
 

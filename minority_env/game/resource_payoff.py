@@ -11,7 +11,7 @@ from minority_env._support.arrays import Integers
 from minority_env.game.payoffs import CUSTOM, LINEAR, MAJORITY, SHARE, SIGN
 from minority_env.lanes import Block
 
-MAX_RESOURCES = 30_000
+MAX_RESOURCES = 30_000  # An action must fit in an int16.
 
 ByAction: TypeAlias = NDArray[np.number]
 """An array with a number, or a block of numbers, for each resource or action."""
@@ -23,7 +23,8 @@ class ResourcePayoff(NamedTuple):
 
     Each method takes either the numbers of one group of agents, or blocks that hold the numbers of
     64 neighbourhoods. A block has no `if`, so these rules choose by `lanes.indicator`. They write
-    `0 * x + y` to give the number y the shape of x, and `1.0 * x` to turn x into floats.
+    `0 * x + y` to give the number y the shape of x, and `1.0 * x` to turn x into floats. A block
+    has no unary minus either, so -x is `0.0 - x`.
     """
 
     formula: int
@@ -74,7 +75,7 @@ class ResourcePayoff(NamedTuple):
         return 0.0 - room
 
     def merit(self, resource: int, attendance: ByAction, rewards: ByAction) -> Block:
-        """Return the number of which the winner has most.
+        """Return the score by which the winner is chosen.
 
         That is the room left, which without capacities is greatest where the attendance is least.
         """

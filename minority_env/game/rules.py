@@ -32,6 +32,8 @@ from minority_env.game.states import (
 
 MAX_DELAY = 100_000
 HISTORIES = "real", "random"
+OWN_HISTORY = "own"
+"""The history of a game as a cohort sees it, if the cohort works out states of its own."""
 
 PayoffRule: TypeAlias = Payoff | ResourcePayoff
 
@@ -55,12 +57,12 @@ class GameSettings(TypedDict, total=False):
 
 @dataclass(frozen=True, init=False)
 class Game:
-    """`n` agents choose side 0 or 1. Side 1 wins if at most `capacity` of them choose it.
+    """`n` agents choose side 0 or 1. By default side 1 wins if it is within its `capacity`.
 
     Attributes:
         n: The number of agents. With two sides it must be odd, unless a capacity is given.
         memory: The state is the last `memory` winners as a number, the newest in the lowest digit.
-            It is 3 unless `states` or `watch` sets the number of digits.
+            It is 3 by default. Under `watch`, or given `states`, it is the number of digits.
         capacity: `n // 2` by default, so that the minority wins. Others make an El Farol bar, and
             a `Schedule` makes one whose capacity moves.
         payoff: Winners gain and losers lose 1 under "sign", and |A| / n under "linear", where
@@ -71,9 +73,10 @@ class Game:
         delay: An action is paid by the attendance of this many rounds later.
         state: The state of the first round, or in a `local` game each agent's. None draws it.
         resources: A number of resources to choose from in place of two sides, of which the least
-            attended wins. Given their capacities instead, each wins that is within its own.
+            attended wins. Given their capacities instead, each that is within its own pays +1,
+            and the one with most room enters the history.
         abstain: Whether there is one more action, after the resources, which pays nothing.
-        states: The number of states. It may be any number if they are random or scheduled.
+        states: The number of states. It can be set only if they are random or scheduled.
         graph: Each agent plays in its own neighbourhood, itself included, and remembers that
             neighbourhood's winners. A fair draw decides a tie. See `Graph` for what it may be.
         watch: A graph too. An agent's state is the last actions of its neighbours in it, the first
@@ -205,7 +208,7 @@ class Game:
     def with_states(self, states: int) -> Self:
         """Return this game for agents who have this many states of their own."""
         memory = count_digits(states, self.sides)
-        return self._changed(states=states, memory=memory, history="own", state=None)
+        return self._changed(states=states, memory=memory, history=OWN_HISTORY, state=None)
 
     def for_seats(self, seats: slice) -> Self:
         """Return this game for the cohort in `seats`. Only in a local game do seats differ."""
@@ -241,7 +244,7 @@ class Game:
 
     @property
     def has_resources(self) -> bool:
-        """Whether agents choose among resources or may abstain, and do not just take a side."""
+        """Whether `resources` or `abstain` is set, so that measures have an axis for them."""
         return self.resources is not None
 
     @property
@@ -264,7 +267,7 @@ class Game:
 
     @property
     def group_sizes(self) -> int | Integers:
-        """Among how many each agent of `seats` plays: one number, or an array if they differ."""
+        """The size of each group of `seats`: one number, or an array if they differ."""
         return self.kind.group_sizes(self)
 
     @property
@@ -280,7 +283,7 @@ class Game:
         return self.sides + 1 if self.abstain else self.sides
 
     @property
-    def shared_states(self) -> int:
+    def tallied_states(self) -> int:
         """The number of states that statistics tell apart."""
         return 1 if self.local else self.states
 
@@ -327,7 +330,7 @@ class Game:
 
     @property
     def order_parameter(self) -> str:
-        """The measure that is 0 in the unpredictable phase: that of what the agents are paid by."""
+        """The name of the measure that is 0 in the unpredictable phase, under this payoff."""
         return "winner_predictability" if self.payoff == "sign" else "predictability"
 
     @property

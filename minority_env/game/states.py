@@ -17,13 +17,13 @@ MAX_STATES: int = 2**MAX_MEMORY
 DEFAULT_MEMORY = 3
 
 
-def count_states(digits: int, base: int, mend: str) -> int:
-    """Return `base ** digits`, or refuse too many. `mend` has a {} for the most digits allowed."""
+def count_states(digits: int, base: int, advice: str) -> int:
+    """Return `base ** digits`, or refuse too many. `advice` has a {} for the most digits."""
     most = count_digits(MAX_STATES + 1, base) - 1
     if digits > most:
         raise ValueError(
             f"this game would have {base:,} to the power of {digits} states, and the limit is "
-            f"{MAX_STATES:,}: {mend.format(most)}"
+            f"{MAX_STATES:,}: {advice.format(most)}"
         )
     return int(base**digits)
 

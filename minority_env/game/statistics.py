@@ -15,7 +15,7 @@ from minority_env.game.rules import Game
 from minority_env.game.sums import StateSums, Sums
 
 FEWEST_REVISITS = 30
-"""A measure that compares rounds in the same state is NaN until states have recurred this often."""
+"""A measure that compares rounds in the same state is NaN with fewer revisits than this in all."""
 
 _ORDER_PARAMETERS = "predictability", "winner_predictability"
 _BY_STATE = *_ORDER_PARAMETERS, "state_probability", "win_probability"
@@ -68,7 +68,7 @@ def dimensions_of(game: Game) -> dict[str, tuple[str, ...]]:
 class Statistics:
     """Measures of a stretch of rounds. One that has too little to average is NaN.
 
-    All use the attendance convention, in which coin flipping has a waste of 0.25. In an
+    They count the agents on a side, and not a sum of +-1, so coin flipping wastes 0.25. In an
     environment the first cohort is the controlled seats. `a + b` measures two stretches as one.
     A measure that has no meaning in the game raises a ValueError that gives the reason.
     """
@@ -149,7 +149,7 @@ class Statistics:
     def _scatter(self) -> NDArray[Any]:
         """The covariance of the cohorts' attendances times rounds ** 2, subtracted exactly."""
         sums, lower = self._sums.attendances, self._sums.products
-        products = np.maximum(lower, lower.swapaxes(0, 1))
+        products = np.maximum(lower, lower.swapaxes(0, 1))  # The upper triangle holds zeros.
         scatter: NDArray[Any] = products * self.rounds - sums[:, None] * sums
         return scatter
 
@@ -176,7 +176,7 @@ class Statistics:
 
     @property
     def waste(self) -> float:
-        """The mean of (attendance - capacity - 1/2) ** 2 / n: at best 1 / 4n, whoever wins.
+        """The mean of (attendance - capacity - 1/2) ** 2 / n: at best 1 / (4 n), whoever wins.
 
         On a graph it is the mean of that in each neighbourhood, with its own size for n. In a
         market it is the mean of (demand / 2) ** 2 / n.
@@ -229,7 +229,7 @@ class Statistics:
         """
         self._require("winner_predictability")
         visits = self._by_state.visits
-        surplus = self._by_state.winners - visits[:, None] / self.game.sides
+        surplus = self._by_state.times_winner - visits[:, None] / self.game.sides
         # In any one round the squares of the surpluses add up to this.
         square = 1 - 1 / self.game.sides
         return _mean_squared_mean(visits, surplus, visits * square, square)
@@ -269,7 +269,7 @@ class Statistics:
     def win_probability(self) -> Floats:
         """(states,): the share of each state's rounds that side 1 won (Eq. 17)."""
         self._require("win_probability")
-        shares = ratio(self._by_state.wins, self._by_state.visits[:, None])
+        shares = ratio(self._by_state.times_won, self._by_state.visits[:, None])
         return shares if self.game.has_resources else shares[:, 1]
 
 

@@ -33,7 +33,7 @@ class Sums(NamedTuple):
     points: NDArray[Any]
     """(cohorts,): the points that each cohort was paid."""
     rewards: Floats
-    """(cohorts,): rewards, which stand in for points where those would not be whole."""
+    """(cohorts,): the rewards. A cohort's pay is here or in `points`, and the other is 0."""
     by_state: Floats
     """A row for each state, in columns that the game's kind turns into `StateSums`."""
     offsets: float = 0.0
@@ -49,9 +49,9 @@ class StateSums(NamedTuple):
     """(states,): the squares of all the resources' offsets."""
     offsets: Floats
     """(states, resources): each resource's offset."""
-    winners: Floats
+    times_winner: Floats
     """(states, resources): the rounds in which each resource was the winner."""
-    wins: Floats
+    times_won: Floats
     """(states, resources): the rounds that count towards each resource's `win_probability`."""
 
     def side_by_side(self) -> Floats:
@@ -65,6 +65,6 @@ def empty_state_sums(states: int, resources: int) -> StateSums:
         visits=np.zeros(states),
         squared_offsets=np.zeros(states),
         offsets=np.zeros((states, resources)),
-        winners=np.zeros((states, resources)),
-        wins=np.zeros((states, resources)),
+        times_winner=np.zeros((states, resources)),
+        times_won=np.zeros((states, resources)),
     )

@@ -1,5 +1,8 @@
 """Wrappers round any policy. `engine/test_reference.py` replays their rules."""
 
+from dataclasses import dataclass
+from typing import NamedTuple
+
 import numpy as np
 import pytest
 
@@ -130,3 +133,29 @@ def test_each_value_that_a_state_function_captures_plays_without_compiling_again
             assert sim.cohorts[0].state_ago(0) == (attendance > threshold + 1)
         built.append(len(specializing._built))
     assert built[0] == built[-1]
+
+
+@mg.compiled
+@mg.cohorts.wrapping
+class Silent(NamedTuple):
+    """A wrapper with no `after_round` of its own."""
+
+    inner: object
+
+    def act(self, state, rng):
+        return self.inner.act(state, rng)
+
+    def learn(self, outcome, actions, rng):
+        mg.cohorts.learn(self.inner, outcome, actions, rng)
+
+
+@dataclass(frozen=True)
+class Silenced(mg.Wrapper):
+    def spawn(self, game, rng):
+        return Silent(self.policy.spawn(game, rng))
+
+
+def test_a_compiled_wrapper_passes_on_a_call_that_it_has_no_method_for():
+    policy = WithMemory(QLearning(9), 5)  # Its states move on only in `after_round`.
+    wrapped, bare = (mg.Simulation(each, seed=0).record(300) for each in (Silenced(policy), policy))
+    assert (wrapped.actions == bare.actions).all()

@@ -7,6 +7,8 @@ import minority_env as mg
 from minority_agents import Classical, CoinFlip, WithPayoff, mixed_population
 from minority_env import analysis
 
+MARKET_FIELDS = "demand", "volume", "returns", "log_price", "stakes"
+
 
 def trace_of(actions, state=None, winner=None, payoff=None):
     actions = np.array(actions, np.int8)
@@ -20,6 +22,7 @@ def trace_of(actions, state=None, winner=None, payoff=None):
         attendance=actions.sum(axis=1),
         cohort_attendance=actions.sum(axis=1, keepdims=True),
         sees_more=np.zeros(actions.shape, bool),
+        **dict.fromkeys(MARKET_FIELDS, np.zeros((len(actions), 0))),
         payoff=payoff,
         payoff_zero=-payoff,
         capacity=zeros,

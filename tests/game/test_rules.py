@@ -148,7 +148,7 @@ def test_a_million_agents_in_a_herd():
 def test_an_outcome_refuses_an_array_with_an_action_that_the_game_lacks(rules, actions):
     sim = mg.Simulation(CoinFlip(3), seed=0, **rules)
     sim.run(1)
-    outcome = sim.match.wiring.office.desk(0).outcome(sim.match.rounds.now, 0, 0, False)
+    outcome = sim.match.wiring.office.desk(0).outcome(sim.match.recent.now, 0, 0, False)
     assert outcome.reward(np.array([0, 1])).tolist() == list(outcome.rewards[:2])
     with pytest.raises(IndexError, match="does not have"):
         outcome.reward(np.array(actions))

@@ -1,4 +1,4 @@
-"""The kinds of game. Each has a folder, whose `kind.py` holds all that sets it apart."""
+"""The kinds of game. Each has a folder, whose `kind.py` is the place to start reading."""
 
 from minority_env.game.graphs import Graph
 from minority_env.game.kinds.graph.kind import OnGraph

@@ -39,7 +39,7 @@ class Kind(ABC):
     has_stakes: ClassVar[bool] = False
     """Whether each agent counts, and is paid, by a stake that its cohort may set."""
 
-    outcomes_recur: ClassVar[bool] = False
+    outcomes_can_be_cached: ClassVar[bool] = False
     """Whether an outcome follows from the first columns of its row, and so may be remembered."""
 
     refused_measures: ClassVar[Mapping[str, str]] = {}
@@ -48,7 +48,7 @@ class Kind(ABC):
     own_features: ClassVar[frozenset[str]] = frozenset()
     """The features that a seat may observe in this kind of game, but not in every kind."""
 
-    why_no_attractor: ClassVar[str | None] = None
+    why_no_attractor: ClassVar[str | None] = "this kind of game has no attractor to find"
     """Why `find_attractor` cannot search this kind of game, or None if it can."""
 
     # The rules
@@ -72,7 +72,7 @@ class Kind(ABC):
         return False
 
     def group_sizes(self, game: Game) -> int | Integers:
-        """Return among how many agents each agent of `game.seats` plays."""
+        """Return the size of the group in which each agent of `game.seats` plays."""
         return game.n
 
     @abstractmethod
@@ -103,7 +103,7 @@ class Kind(ABC):
         return math.inf
 
     def state_sums(self, by_state: Floats) -> StateSums:
-        """Read the columns of `Sums.by_state`, which by default `StateSums.side_by_side` made."""
+        """Split `Sums.by_state` into its sums. The default undoes `StateSums.side_by_side`."""
         offsets, winners, wins = np.hsplit(by_state[:, 2:], 3)
         return StateSums(by_state[:, 0], by_state[:, 1], offsets, winners, wins)
 
@@ -115,7 +115,7 @@ class Kind(ABC):
 
     @abstractmethod
     def footprint(self, game: Game, cohorts: int) -> int:
-        """Return the most bytes that the referee and one set of statistics need."""
+        """Return a rough upper bound on the bytes that the referee and its statistics need."""
 
     @abstractmethod
     def row_width(self, game: Game, places: Sequence[Place]) -> int:

@@ -93,7 +93,7 @@ class Referee(Protocol):
         """Fill `rewards` with what the round just played paid to each agent of a cohort."""
 
     def last_actions(self, now: Row) -> Integers:
-        """Return each seat's action, in an array that the next round overwrites."""
+        """Return each seat's action, in an array that is valid until the referee's next call."""
 
     def record(self, now: Row, recording: Recording, row: int) -> None:
         """Write the round's winners, attendances and payoffs into a row of `recording`."""
@@ -118,7 +118,7 @@ class Desk(Protocol):
         """The cohort's actions in the row `now`."""
 
     @property
-    def paid(self) -> Actions:
+    def paid_actions(self) -> Actions:
         """The cohort's actions in the row `paid`."""
 
     def take_array(self, chosen: NDArray[np.number]) -> bool:
@@ -130,18 +130,23 @@ class Desk(Protocol):
     def take_checked(self, chosen: NDArray[np.number]) -> None:
         """Do as `take_array` does, with NumPy, for legal actions from a plain Python cohort."""
 
-    def outcome(self, now: Row, state: State, next_state: State, own_winner: bool) -> AnyOutcome:
+    def outcome(
+        self, now: Row, state: State, next_state: State, own_payoff_decides: bool
+    ) -> AnyOutcome:
         """Return the round `now` in these states, with the rewards of the cohort's own payoff.
 
-        The winner is the game's, or with `own_winner` the one under the cohort's own payoff.
+        The winner is the game's, unless `own_payoff_decides` it.
         """
 
     def paid_rewards(self, outcome: AnyOutcome) -> Floats:
-        """Return what `outcome` pays each agent for its `paid` action. Only Python calls this."""
+        """Return what `outcome` pays each agent for its paid action. Only Python calls this."""
 
 
 class Tally(Protocol):
-    """The arrays that a referee writes, as a NamedTuple. They are saved when a match is pickled."""
+    """The arrays that a referee writes, as a NamedTuple. They are pickled with their match.
+
+    Most are sums. A game in groups keeps the rewards of its last round here too.
+    """
 
     def clear(self) -> None:
         """Forget the rounds that have been summed."""
@@ -169,5 +174,5 @@ class Office(Protocol):
     def sums(self) -> Sums:
         """Return a copy of the sums over the rounds since the tally was cleared."""
 
-    def follow_edits(self) -> None:
+    def recompile_if_edited(self) -> None:
         """Compile again any code of the user's that the referee calls, if it has changed."""

@@ -12,7 +12,7 @@ from minority_env._support.arrays import Floats
 from minority_env.game import columns
 from minority_env.game.columns import Row
 from minority_env.game.graphs import Graph
-from minority_env.game.kinds.groups.groups import OutcomeViews, Roster
+from minority_env.game.kinds.groups.groups import GroupRoster, OutcomeViews
 from minority_env.game.kinds.roles import Place
 from minority_env.game.outcomes import ResourceOutcome
 from minority_env.game.resource_payoff import ResourcePayoff
@@ -48,13 +48,13 @@ class Neighborhoods(NamedTuple):
     earned: lanes.Blocks
     """The sum of each agent's rewards."""
 
-    def attend(self, now: Row, played: NDArray[np.int16], rng: np.random.Generator) -> None:
+    def count_actions(self, now: Row, played: NDArray[np.int16], rng: np.random.Generator) -> None:
         if len(self.counts) == 2:
-            self.attend_two_actions(played, rng)
+            self.count_two_actions(played, rng)
         else:
-            self.attend_any_actions(played, rng)
+            self.count_any_actions(played, rng)
 
-    def attend_two_actions(self, played: NDArray[np.int16], rng: np.random.Generator) -> None:
+    def count_two_actions(self, played: NDArray[np.int16], rng: np.random.Generator) -> None:
         # One running sum over all the edges has no branch that depends on an agent's degree.
         counts, running = lanes.flat(self.counts), self.running_ones
         total = np.int32(0)
@@ -70,9 +70,10 @@ class Neighborhoods(NamedTuple):
         for block in range(len(self.size)):
             self.counts[0, block] = self.size[block] - self.counts[1, block]
             zeros = lanes.like(self.draws[block], 0.0)
+            # Of two actions a coin is lot enough: 0 gives a tie to side 0, and 0.5 to side 1.
             self.draws[block] = lanes.where(lanes.random_word(rng), 0.5, zeros)
 
-    def attend_any_actions(self, played: NDArray[np.int16], rng: np.random.Generator) -> None:
+    def count_any_actions(self, played: NDArray[np.int16], rng: np.random.Generator) -> None:
         counts, starts = lanes.flat(self.counts), self.starts
         counts.fill(0)
         for agent in range(len(played)):
@@ -121,9 +122,11 @@ class Neighborhoods(NamedTuple):
                 squares = squares + offset * offset
             self.squared_offsets[block] = squares
 
-    def credit(self, paid: Row, paid_actions: NDArray[np.int16], roster: Roster) -> None:
+    def add_pay_to_sums(
+        self, paid: Row, paid_actions: NDArray[np.int16], roster: GroupRoster
+    ) -> None:
         for cohort in range(paid[columns.FIRST_PAID_COHORT], len(roster.sizes)):
-            rewards = self.rewards[roster.payoffs[cohort]]
+            rewards = self.rewards[roster.payoff_numbers[cohort]]
             first = roster.first_seats[cohort]
             stop = first + roster.sizes[cohort]
             for block in range(first // lanes.LANES, lanes.blocks_for(stop)):

@@ -60,33 +60,33 @@ class GroupDesk(NamedTuple):
     rule: ResourcePayoff
     counts: NDArray[np.int64]
     """(actions,): the cohort's attendances in the row `now`."""
-    chosen: NDArray[np.int16]
+    writable: NDArray[np.int16]
     """A view of `played` that can be written."""
     played: NDArray[np.int16]
-    paid: NDArray[np.int16]
-    games_winner: Integers
+    paid_actions: NDArray[np.int16]
+    game_winner: Integers
     views: OutcomeViews
     """The last round under the cohort's own payoff."""
 
     def take_array(self, chosen: NDArray[np.number]) -> bool:
-        return len(chosen) == self.size and take_actions(chosen, self.chosen, self.counts)
+        return len(chosen) == self.size and take_actions(chosen, self.writable, self.counts)
 
     def take_words(self, words: NDArray[np.int64]) -> bool:
         return False
 
     def take_checked(self, chosen: NDArray[np.number]) -> None:
-        self.chosen[:] = chosen
-        self.counts[:] = np.bincount(self.chosen, minlength=self.action_count)
+        self.writable[:] = chosen
+        self.counts[:] = np.bincount(self.writable, minlength=self.action_count)
 
     def outcome(
-        self, now: Row, state: State, next_state: State, own_winner: bool
+        self, now: Row, state: State, next_state: State, own_payoff_decides: bool
     ) -> ResourceOutcome:
         # Indexing by () turns an array with no axes into its number, and leaves others as they are.
         views = self.views
         return ResourceOutcome(
             state=state,
             next_state=next_state,
-            winner=views.winner[()] if own_winner else self.games_winner[()],
+            winner=views.winner[()] if own_payoff_decides else self.game_winner[()],
             attendance=views.attendance,
             players=views.players[()],
             rewards=views.rewards,
@@ -97,5 +97,5 @@ class GroupDesk(NamedTuple):
         )
 
     def paid_rewards(self, outcome: AnyOutcome) -> Floats:
-        rewards: Floats = outcome.reward(self.paid)
+        rewards: Floats = outcome.reward(self.paid_actions)
         return rewards

@@ -1,4 +1,4 @@
-"""The part of a `GroupReferee` in which one group and many groups differ."""
+"""What a `GroupReferee` needs from its one group, or from its many."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -13,16 +13,16 @@ from minority_env.game.outcomes import ResourceOutcome
 from minority_env.game.resource_payoff import ResourcePayoff
 from minority_env.game.sums import Sums
 
-GAMES_PAYOFF = 0
+GAME_PAYOFF = 0
 """A match numbers its payoffs. The game's is the first, and those of `WithPayoff` follow."""
 
 
-class Roster(NamedTuple):
+class GroupRoster(NamedTuple):
     """What the referee knows of the cohorts. Each array has an item for each cohort."""
 
     sizes: NDArray[np.int64]
     first_seats: NDArray[np.int64]
-    payoffs: NDArray[np.int64]
+    payoff_numbers: NDArray[np.int64]
     """The number of the payoff by which the cohort is paid."""
 
 
@@ -43,7 +43,7 @@ class OutcomeViews(NamedTuple):
 class Groups(Protocol):
     """The last round of every group, and the sums over rounds. `payoff` is a payoff's number."""
 
-    def attend(self, now: Row, played: NDArray[np.int16], rng: np.random.Generator) -> None:
+    def count_actions(self, now: Row, played: NDArray[np.int16], rng: np.random.Generator) -> None:
         """Count each group's actions, and draw the lot that would break its tie."""
 
     def pay(self, now: Row, payoff: int, rule: ResourcePayoff) -> None:
@@ -55,7 +55,9 @@ class Groups(Protocol):
     def add_to_sums(self, now: Row, rule: ResourcePayoff) -> None:
         """Add the last round's attendances to the sums."""
 
-    def credit(self, paid: Row, paid_actions: NDArray[np.int16], roster: Roster) -> None:
+    def add_pay_to_sums(
+        self, paid: Row, paid_actions: NDArray[np.int16], roster: GroupRoster
+    ) -> None:
         """Add what the last round paid to the sums."""
 
     def waste(self, rule: ResourcePayoff) -> float:

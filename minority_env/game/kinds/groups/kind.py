@@ -16,7 +16,7 @@ from minority_env.game.kinds.groups.office import (
     GroupOffice,
     first_action_column,
     games_by_payoff,
-    payoff_of,
+    group_rule,
 )
 from minority_env.game.kinds.groups.referee import GroupTally
 from minority_env.game.kinds.kind import Kind
@@ -47,7 +47,7 @@ class InGroups(Kind):
         )
 
     def points_per_reward(self, game: Game) -> float | Floats:
-        rule = payoff_of(game)
+        rule = group_rule(game)
         if not rule.is_linear():
             return 1.0
         per_reward: float | Floats = rule.points_per_reward(self.group_sizes(game))
@@ -57,7 +57,7 @@ class InGroups(Kind):
         return game.payoff in ("sign", "linear", "majority")
 
     def reward_range(self, game: Game) -> tuple[float, float]:
-        rule = payoff_of(game)
+        rule = group_rule(game)
         if rule.formula == CUSTOM:
             return -math.inf, math.inf
         # A reward is most extreme where nobody or everybody attends the least or largest resource.
@@ -74,7 +74,7 @@ class InGroups(Kind):
         return np.dtype(np.int16)
 
     def footprint(self, game: Game, cohorts: int) -> int:
-        return 48 * (game.shared_states + cohorts**2) * (game.sides + 1)
+        return 48 * (game.tallied_states + cohorts**2) * (game.sides + 1)
 
     def row_width(self, game: Game, places: Sequence[Place]) -> int:
         return first_action_column(game, places) + math.ceil(game.n / _ACTIONS_PER_COLUMN)

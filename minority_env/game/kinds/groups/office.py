@@ -14,7 +14,7 @@ from minority_env._support.arrays import Integers, read_only
 from minority_env.game import columns
 from minority_env.game.columns import Row
 from minority_env.game.kinds.groups.desk import GroupDesk
-from minority_env.game.kinds.groups.groups import GAMES_PAYOFF, OutcomeViews, Roster
+from minority_env.game.kinds.groups.groups import GAME_PAYOFF, GroupRoster, OutcomeViews
 from minority_env.game.kinds.groups.referee import GroupReferee, GroupTally, Payoffs
 from minority_env.game.kinds.groups.users_payoffs import payoff_callback
 from minority_env.game.kinds.roles import Place
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from minority_env.game.rules import Game
 
 
-def payoff_of(game: Game) -> ResourcePayoff:
+def group_rule(game: Game) -> ResourcePayoff:
     """Return the payoff rule of a game that is known to be played in groups."""
     assert isinstance(game.payoff_rule, ResourcePayoff)
     return game.payoff_rule
@@ -53,15 +53,15 @@ class GroupOffice:
         self._now = now
         by_payoff = games_by_payoff(game, places)
         self._payoff_games = list(by_payoff.values())
-        self._rules = [Handle(payoff_of(each)) for each in self._payoff_games]
-        self._questions: dict[int, object] = {}
+        self._rules = [Handle(group_rule(each)) for each in self._payoff_games]
+        self._keep_alive: dict[int, object] = {}
         self.calls_python = any(callable(each.payoff) for each in self._payoff_games)
         self.referee = GroupReferee(
             action_count=game.actions,
-            roster=Roster(
+            roster=GroupRoster(
                 sizes=np.array([place.size for place in places], np.int64),
                 first_seats=np.array([place.seats.start for place in places], np.int64),
-                payoffs=np.array([list(by_payoff).index(id(x.game.payoff)) for x in places]),
+                payoff_numbers=np.array([list(by_payoff).index(id(x.game.payoff)) for x in places]),
             ),
             payoffs=Payoffs(
                 rules=np.array([rule.address for rule in self._rules], np.int64),
@@ -84,13 +84,13 @@ class GroupOffice:
         if not callable(game.payoff):
             return
         views = self._tally.groups.views(payoff, game.seats)
-        callback, self._questions[payoff] = payoff_callback(
+        callback, self._keep_alive[payoff] = payoff_callback(
             game.payoff, game, _locked(views.attendance), views.rewards[: game.sides]
         )
         self.referee.payoffs.functions[payoff] = callback.function
         self.referee.payoffs.handles[payoff] = callback.handle
 
-    def follow_edits(self) -> None:
+    def recompile_if_edited(self) -> None:
         for payoff, game in enumerate(self._payoff_games):
             if is_compiled(game.payoff):
                 self._connect_function(payoff)
@@ -100,21 +100,21 @@ class GroupOffice:
         referee = self.referee
         groups = self._tally.groups
         first_count = columns.COHORT_ATTENDANCES + cohort * referee.action_count
-        views = groups.views(referee.roster.payoffs[cohort], place.seats)
+        views = groups.views(referee.roster.payoff_numbers[cohort], place.seats)
         return GroupDesk(
             action_count=referee.action_count,
             size=place.size,
-            rule=payoff_of(place.game),
+            rule=group_rule(place.game),
             counts=self._now[first_count : first_count + referee.action_count],
-            chosen=referee.played[place.seats],
+            writable=referee.played[place.seats],
             played=_locked(referee.played[place.seats]),
-            paid=_locked(referee.paid_actions[place.seats]),
-            games_winner=_locked(groups.views(GAMES_PAYOFF, place.seats).winner),
+            paid_actions=_locked(referee.paid_actions[place.seats]),
+            game_winner=_locked(groups.views(GAME_PAYOFF, place.seats).winner),
             views=OutcomeViews._make(map(_locked, views)),
         )
 
     def last_winners(self) -> Integers:
-        return np.array(self._tally.groups.views(GAMES_PAYOFF, self._game.seats).winner, ndmin=1)
+        return np.array(self._tally.groups.views(GAME_PAYOFF, self._game.seats).winner, ndmin=1)
 
     def sums(self) -> Sums:
         groups, attendances, products = self._tally

@@ -12,7 +12,7 @@ from minority_env._support.arrays import Floats, Integers
 from minority_env.game import columns
 from minority_env.game.columns import Row
 from minority_env.game.kinds.groups.desk import take_actions
-from minority_env.game.kinds.groups.groups import GAMES_PAYOFF, Groups, Roster
+from minority_env.game.kinds.groups.groups import GAME_PAYOFF, GroupRoster, Groups
 from minority_env.game.kinds.roles import Recording
 from minority_env.game.outcomes import ResourceOutcome
 from minority_env.game.payoffs import CUSTOM, SIGN
@@ -52,7 +52,7 @@ class GroupReferee(NamedTuple):
     """The `Referee` of a game with resources or on a graph."""
 
     action_count: int
-    roster: Roster
+    roster: GroupRoster
     payoffs: Payoffs
     tally: GroupTally
     played: NDArray[np.int16]
@@ -67,7 +67,7 @@ class GroupReferee(NamedTuple):
 
     def decide(self, now: Row, rng: np.random.Generator) -> None:
         groups = self.tally.groups
-        groups.attend(now, self.played, rng)
+        groups.count_actions(now, self.played, rng)
         for payoff in range(len(self.payoffs.rules)):
             rule = self.rule(payoff)
             if rule.formula == CUSTOM:
@@ -76,8 +76,8 @@ class GroupReferee(NamedTuple):
 
     def add_to_sums(self, now: Row, paid: Row) -> None:
         groups, attendances, products = self.tally
-        groups.add_to_sums(now, self.rule(GAMES_PAYOFF))
-        groups.credit(paid, self.paid_actions, self.roster)
+        groups.add_to_sums(now, self.rule(GAME_PAYOFF))
+        groups.add_pay_to_sums(paid, self.paid_actions, self.roster)
         cohorts, resources = attendances.shape
         for cohort in range(cohorts):
             own = now[columns.COHORT_ATTENDANCES + cohort * self.action_count :]
@@ -89,10 +89,10 @@ class GroupReferee(NamedTuple):
                     products[cohort, other, resource] += own[resource] * theirs[resource]
 
     def outcome(self, now: Row) -> ResourceOutcome:
-        return self.tally.groups.outcome(GAMES_PAYOFF, self.rule(GAMES_PAYOFF))
+        return self.tally.groups.outcome(GAME_PAYOFF, self.rule(GAME_PAYOFF))
 
     def waste(self, now: Row) -> float:
-        return self.tally.groups.waste(self.rule(GAMES_PAYOFF))
+        return self.tally.groups.waste(self.rule(GAME_PAYOFF))
 
     def take_controlled(self, now: Row, actions: Integers) -> None:
         counts = now[columns.COHORT_ATTENDANCES : columns.COHORT_ATTENDANCES + self.action_count]
@@ -102,7 +102,7 @@ class GroupReferee(NamedTuple):
         if cohort < paid[columns.FIRST_PAID_COHORT]:
             rewards.fill(0)
             return
-        payoff = self.roster.payoffs[cohort]
+        payoff = self.roster.payoff_numbers[cohort]
         by_action = self.tally.groups.outcome(payoff, self.rule(payoff)).rewards
         first_seat = np.uint64(self.roster.first_seats[cohort])
         for agent in range(np.uint64(len(rewards))):
@@ -122,8 +122,9 @@ class GroupReferee(NamedTuple):
                 recording.payoff[row, resource, group] = lanes.at(outcome.rewards[resource], group)
         # Of two sides, the attendances are recorded from side 1 on.
         _, cohorts, recorded = recording.cohort_attendance.shape
+        first_recorded = 1 if recorded < resources else 0
         for column in range(recorded):
-            resource = resources - recorded + column
+            resource = first_recorded + column
             attendance = outcome.attendance[resource]
             for group in range(groups):
                 recording.attendance[row, column, group] = lanes.at(attendance, group)

@@ -1,4 +1,4 @@
-"""Asks a user's payoff in each round, since resources have too many attendances for a table."""
+"""Asks a user's payoff in each round, since a table of all attendances would be too large."""
 
 from __future__ import annotations
 

@@ -31,7 +31,7 @@ class MarketDesk(NamedTuple):
     action_count: int
     size: int
     played: Actions
-    paid: Actions
+    paid_actions: Actions
     heads: Desk
     pricing: Pricing
     accounts: Accounts
@@ -63,10 +63,12 @@ class MarketDesk(NamedTuple):
             call(self.refuse.function, self.refuse.handle, count)
         sign_positions(self.positions, self.played, self.own_totals)
 
-    def outcome(self, now: Row, state: State, next_state: State, own_winner: bool) -> AnyOutcome:
+    def outcome(
+        self, now: Row, state: State, next_state: State, own_payoff_decides: bool
+    ) -> AnyOutcome:
         book = self.accounts.book()
         winner = now[columns.WINNER]
-        if own_winner:
+        if own_payoff_decides:
             winner = self.pricing.winner(book, winner)
         by_heads = self.heads.outcome(now, state, next_state, False)
         return priced(by_heads, self.pricing, book, winner, self.pay)  # type: ignore[type-var]

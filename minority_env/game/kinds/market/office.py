@@ -18,7 +18,7 @@ from minority_env.game.kinds.kind import Kind
 from minority_env.game.kinds.market.accounts import accounts_in, first_blocks
 from minority_env.game.kinds.market.desk import MarketDesk
 from minority_env.game.kinds.market.pricing import BY_VOLUME, Pricing
-from minority_env.game.kinds.market.referee import MarketReferee, MarketTally, Roster
+from minority_env.game.kinds.market.referee import MarketReferee, MarketRoster, MarketTally
 from minority_env.game.kinds.market.settings import MAX_STAKE, Market
 from minority_env.game.kinds.resources.one_group import OneGroup
 from minority_env.game.kinds.roles import Place
@@ -74,7 +74,7 @@ class MarketOffice:
             heads=self._heads.referee,
             pricing=_pricing(game),
             outside=_NOTHING if outside is None else outside.values,
-            roster=Roster(
+            roster=MarketRoster(
                 sizes=np.array([place.size for place in places], np.int64),
                 first_blocks=np.array(self._first_blocks[:-1], np.int64),
                 formulas=np.array([place.game.payoff_rule.formula for place in places], np.int64),
@@ -97,7 +97,7 @@ class MarketOffice:
             action_count=heads.action_count,
             size=place.size,
             played=heads.played,
-            paid=heads.paid,
+            paid_actions=heads.paid_actions,
             heads=heads,
             pricing=_pricing(place.game),
             accounts=accounts,
@@ -128,7 +128,7 @@ class MarketOffice:
             by_state=by_state.side_by_side(),
         )
 
-    def follow_edits(self) -> None:
+    def recompile_if_edited(self) -> None:
         """Do nothing, since a market takes no payoff function."""
 
 

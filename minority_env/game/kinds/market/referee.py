@@ -33,7 +33,7 @@ class MarketTally(NamedTuple):
             sums.fill(0)
 
 
-class Roster(NamedTuple):
+class MarketRoster(NamedTuple):
     """What the referee knows of the cohorts. Each array has an item for each cohort."""
 
     sizes: NDArray[np.int64]
@@ -52,7 +52,7 @@ class MarketReferee(NamedTuple):
     pricing: Pricing
     outside: Floats
     """The outside returns. It is empty if there are none."""
-    roster: Roster
+    roster: MarketRoster
     tally: MarketTally
     accounts: Accounts
     paid_accounts: Accounts

@@ -12,7 +12,7 @@ from minority_env._jit.compilation import compiled
 from minority_env._support.arrays import Floats
 from minority_env.game import columns
 from minority_env.game.columns import Row
-from minority_env.game.kinds.groups.groups import GAMES_PAYOFF, OutcomeViews, Roster
+from minority_env.game.kinds.groups.groups import GAME_PAYOFF, GroupRoster, OutcomeViews
 from minority_env.game.kinds.roles import Place
 from minority_env.game.outcomes import ResourceOutcome
 from minority_env.game.resource_payoff import ResourcePayoff
@@ -47,7 +47,7 @@ class OneGroup(NamedTuple):
     earned: Floats
     """(cohorts,): the points that each cohort has been paid."""
 
-    def attend(self, now: Row, played: NDArray[np.int16], rng: np.random.Generator) -> None:
+    def count_actions(self, now: Row, played: NDArray[np.int16], rng: np.random.Generator) -> None:
         actions = self.rewards.shape[1]
         players = 0
         for resource in range(len(self.attendance)):
@@ -64,7 +64,7 @@ class OneGroup(NamedTuple):
         self.winners[payoff] = rule.pay(
             self.attendance, self.players[0], self.size, self.draw[0], rewards, points
         )
-        now[columns.WINNER] = self.winners[GAMES_PAYOFF]
+        now[columns.WINNER] = self.winners[GAME_PAYOFF]
 
     def outcome(self, payoff: int, rule: ResourcePayoff) -> ResourceOutcome:
         return ResourceOutcome(
@@ -91,17 +91,19 @@ class OneGroup(NamedTuple):
             counts_as_win = offset < 0 if rule.limited else resource == winner
             squares += offset * offset
             by_state.offsets[state, resource] += offset
-            by_state.wins[state, resource] += 1.0 if counts_as_win else 0.0
+            by_state.times_won[state, resource] += 1.0 if counts_as_win else 0.0
             self.rounds_in_use[resource] += 1.0 if crowd > 0 else 0.0
             self.squared_excesses[resource] += excess * excess
         by_state.visits[state] += 1
         by_state.squared_offsets[state] += squares
-        by_state.winners[state, winner] += 1
+        by_state.times_winner[state, winner] += 1
 
-    def credit(self, paid: Row, paid_actions: NDArray[np.int16], roster: Roster) -> None:
+    def add_pay_to_sums(
+        self, paid: Row, paid_actions: NDArray[np.int16], roster: GroupRoster
+    ) -> None:
         actions = self.points.shape[1]
         for cohort in range(paid[columns.FIRST_PAID_COHORT], len(self.earned)):
-            points = self.points[roster.payoffs[cohort]]
+            points = self.points[roster.payoff_numbers[cohort]]
             counts = paid[columns.COHORT_ATTENDANCES + cohort * actions :]
             earned = 0.0
             for resource in range(len(self.attendance)):
@@ -144,7 +146,7 @@ class OneGroup(NamedTuple):
 
 def new_group(game: Game, cohorts: int, payoffs: int) -> OneGroup:
     """Return the group of a match in which no round has been played."""
-    states = game.shared_states
+    states = game.tallied_states
     return OneGroup(
         size=game.n,
         attendance=np.zeros(game.sides, np.int64),

@@ -15,7 +15,7 @@ from minority_env.game.kinds.kind import Kind
 from minority_env.game.kinds.roles import Place, Tally
 from minority_env.game.kinds.two_sided import payoff_tables
 from minority_env.game.kinds.two_sided.desks import action_columns
-from minority_env.game.kinds.two_sided.office import TwoSidedOffice, payoff_of
+from minority_env.game.kinds.two_sided.office import TwoSidedOffice, two_sided_rule
 from minority_env.game.kinds.two_sided.payoff import NO_TABLE, Payoff
 from minority_env.game.kinds.two_sided.tally import TwoSidedTally, empty_tally, read_state_sums
 from minority_env.game.payoffs import CUSTOM, LINEAR, MAJORITY, SIGN, PayoffFunction
@@ -26,14 +26,16 @@ if TYPE_CHECKING:
     from minority_env.game.rules import Game
 
 _REPEATS_AGAINST_NOISE = 24
+"""A function that breaks a tie by a coin repeats itself this often once in 16 million tries."""
 
 
 class TwoSided(Kind):
-    """All agents choose side 0 or side 1, and side 1 wins if it is within its capacity."""
+    """All agents choose side 0 or side 1, and the attendance of side 1 decides the pay."""
 
     name = "two-sided"
     has_capacity = True
-    outcomes_recur = True
+    outcomes_can_be_cached = True
+    why_no_attractor = None
     own_features = frozenset({"capacity"})
 
     def checked_capacity(self, capacity: int | Schedule | None, n: int) -> int | Schedule:
@@ -69,19 +71,21 @@ class TwoSided(Kind):
 
     def confirm_payoff(self, game: Game) -> None:
         if callable(game.payoff):
-            payoff_tables.confirm_table(game.payoff, payoff_of(game), game.capacities, repeats=1)
+            payoff_tables.confirm_table(
+                game.payoff, two_sided_rule(game), game.capacities, repeats=1
+            )
 
     def packs_actions(self, game: Game) -> bool:
         return True
 
     def points_per_reward(self, game: Game) -> float:
-        return payoff_of(game).points_per_reward
+        return two_sided_rule(game).points_per_reward
 
     def has_whole_points(self, game: Game) -> bool:
         return True
 
     def reward_range(self, game: Game) -> tuple[float, float]:
-        rule = payoff_of(game)
+        rule = two_sided_rule(game)
         if rule.formula == CUSTOM:
             return float(rule.table.min()), float(rule.table.max())
         # A built-in payoff is most extreme when everyone is on one side.
@@ -96,13 +100,13 @@ class TwoSided(Kind):
         return np.dtype(np.int8)
 
     def footprint(self, game: Game, cohorts: int) -> int:
-        return 256 * game.shared_states + 128 * cohorts**2
+        return 256 * game.tallied_states + 128 * cohorts**2
 
     def row_width(self, game: Game, places: Sequence[Place]) -> int:
         return columns.COHORT_ATTENDANCES + len(places) + sum(map(action_columns, places))
 
     def new_tally(self, game: Game, places: Sequence[Place]) -> TwoSidedTally:
-        return empty_tally(game.n, game.shared_states, len(places), has_delay=game.delay > 0)
+        return empty_tally(game.n, game.tallied_states, len(places), has_delay=game.delay > 0)
 
     def open_office(
         self, game: Game, places: Sequence[Place], tally: Tally, now: Row, paid: Row

@@ -19,14 +19,14 @@ from minority_env.game.kinds.roles import Place
 from minority_env.game.kinds.two_sided.desks import ByteDesk, PackedDesk, action_columns
 from minority_env.game.kinds.two_sided.payoff import Payoff
 from minority_env.game.kinds.two_sided.referee import TwoSidedReferee
-from minority_env.game.kinds.two_sided.tally import Roster, TwoSidedTally, sum_log
+from minority_env.game.kinds.two_sided.tally import TwoSidedRoster, TwoSidedTally, sum_log
 from minority_env.game.sums import Sums
 
 if TYPE_CHECKING:
     from minority_env.game.rules import Game
 
 
-def payoff_of(game: Game) -> Payoff:
+def two_sided_rule(game: Game) -> Payoff:
     """Return the payoff rule of a game that is known to be two-sided."""
     assert isinstance(game.payoff_rule, Payoff)
     return game.payoff_rule
@@ -51,17 +51,17 @@ class TwoSidedOffice:
         self._paid = paid
         first_column = columns.COHORT_ATTENDANCES + len(places)
         self._starts = list(accumulate(map(action_columns, places), initial=first_column))
-        self._payoffs = [Handle(payoff_of(place.game)) for place in places]
-        roster = Roster(
+        self._payoffs = [Handle(two_sided_rule(place.game)) for place in places]
+        roster = TwoSidedRoster(
             sizes=np.array([place.size for place in places], np.int64),
             first_columns=np.array(self._starts[:-1], np.int64),
             packed=np.array([place.packed for place in places], np.bool_),
-            payoffs=np.array([handle.address for handle in self._payoffs], np.int64),
+            payoff_addresses=np.array([handle.address for handle in self._payoffs], np.int64),
         )
         self._summing = Handle((tally, roster))
         self.referee = TwoSidedReferee(
             n=game.n,
-            payoff=payoff_of(game),
+            payoff=two_sided_rule(game),
             capacities=game.capacities.copy(),
             roster=roster,
             log=tally.log,
@@ -81,20 +81,20 @@ class TwoSidedOffice:
                 action_count=2,
                 size=place.size,
                 idle=idle,
-                payoff=payoff_of(place.game),
+                payoff=two_sided_rule(place.game),
                 attendance=attendance,
                 played=lanes.Packed(now),
-                paid=lanes.Packed(paid),
+                paid_actions=lanes.Packed(paid),
             )
         return ByteDesk(
             action_count=2,
             size=place.size,
             idle=idle,
-            payoff=payoff_of(place.game),
+            payoff=two_sided_rule(place.game),
             attendance=attendance,
-            chosen=now.view(np.int8),
+            writable=now.view(np.int8),
             played=read_only(now.view(np.int8)[: place.size]),
-            paid=read_only(paid.view(np.int8)[: place.size]),
+            paid_actions=read_only(paid.view(np.int8)[: place.size]),
         )
 
     def last_winners(self) -> Integers:
@@ -104,5 +104,5 @@ class TwoSidedOffice:
         sum_log()(self._summing.address, 0)
         return self._tally.sums()
 
-    def follow_edits(self) -> None:
+    def recompile_if_edited(self) -> None:
         """Do nothing, since a payoff function was turned into a table when the game was made."""

@@ -39,7 +39,8 @@ class Payoff(NamedTuple):
     def rewards(self, attendance: int, capacity: int) -> tuple[float, float]:
         """Return the rewards of side 0 and side 1."""
         if self.formula == CUSTOM:
-            # NumPy's functions are quicker to compile than `min` and `max`.
+            # A function that ignores the capacity has one row, and a switch may ask about an
+            # attendance of -1 or n + 1. NumPy's functions compile sooner than `min` and `max`.
             row = np.minimum(capacity - self.lowest_capacity, len(self.table) - 1)
             column = np.minimum(np.maximum(attendance, 0), self.table.shape[1] - 1)
             return float(self.table[row, column, 0]), float(self.table[row, column, 1])

@@ -15,7 +15,7 @@ from minority_env.game.columns import Row
 from minority_env.game.kinds.roles import Recording
 from minority_env.game.kinds.two_sided.desks import outcome_of
 from minority_env.game.kinds.two_sided.payoff import PAYOFF_TYPE, Payoff
-from minority_env.game.kinds.two_sided.tally import Log, Roster
+from minority_env.game.kinds.two_sided.tally import Log, TwoSidedRoster
 from minority_env.game.outcomes import Outcome
 from minority_env.game.schedule import scheduled
 
@@ -27,7 +27,7 @@ class TwoSidedReferee(NamedTuple):
     n: int
     payoff: Payoff
     capacities: NDArray[np.int64]
-    roster: Roster
+    roster: TwoSidedRoster
     log: Log
     sum_log: Callback
     """Empties the log into the sums. It is too long to be compiled into every loop."""
@@ -66,7 +66,7 @@ class TwoSidedReferee(NamedTuple):
         now[columns.COHORT_ATTENDANCES] = attendance
 
     def write_pay(self, now: Row, paid: Row, cohort: int, rewards: Floats) -> None:
-        payoff = borrow(self.roster.payoffs[cohort], PAYOFF_TYPE)
+        payoff = borrow(self.roster.payoff_addresses[cohort], PAYOFF_TYPE)
         zero, one = payoff.rewards(now[columns.ATTENDANCE], now[columns.CAPACITY])
         if cohort < paid[columns.FIRST_PAID_COHORT]:
             zero = one = 0.0

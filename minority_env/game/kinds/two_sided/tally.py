@@ -31,7 +31,7 @@ _CAPACITY_LINE = 3
 _FIRST_COHORT_LINE = 4
 
 _NOT_PAID = -1
-"""What the log holds in place of an attendance that no round paid."""
+"""In place of a cohort's paid attendance, this marks that the round did not pay the cohort."""
 
 # These are the log's counters.
 _ROUNDS_LOGGED = 0
@@ -54,7 +54,7 @@ _POINTS = 1
 _PRODUCTS = 2
 
 
-class Roster(NamedTuple):
+class TwoSidedRoster(NamedTuple):
     """What the referee knows of the cohorts. Each array has an item for each cohort."""
 
     sizes: NDArray[np.int64]
@@ -62,7 +62,7 @@ class Roster(NamedTuple):
     """Where the cohort's actions start in a round's row."""
     packed: NDArray[np.bool_]
     """Whether those actions are bits, and not bytes."""
-    payoffs: NDArray[np.int64]
+    payoff_addresses: NDArray[np.int64]
     """The address of the `Payoff` by which the cohort is paid."""
 
 
@@ -89,7 +89,8 @@ class Log(NamedTuple):
         for cohort in range(self.cohorts):
             short_loop()
             self.write(_FIRST_COHORT_LINE + cohort, entry, now[columns.COHORT_ATTENDANCES + cohort])
-        if self.first_paid_line != _FIRST_COHORT_LINE:
+        has_delay = self.first_paid_line != _FIRST_COHORT_LINE
+        if has_delay:
             for cohort in range(self.cohorts):
                 short_loop()
                 attendance = paid[columns.COHORT_ATTENDANCES + cohort]
@@ -166,14 +167,17 @@ def read_state_sums(by_state: Floats) -> StateSums:
         visits=visits,
         squared_offsets=2 * (by_state[:, _SQUARED_EXCESS] - excess) + visits / 2,
         offsets=np.column_stack([-offset, offset]),
-        winners=wins,
-        wins=wins,
+        times_winner=wins,
+        times_won=wins,
     )
 
 
 _NUMBERS = np.zeros(1, np.int64)
 _SUMMING_TYPE = type_of(
-    (empty_tally(1, 1, 1, False), Roster(_NUMBERS, _NUMBERS, np.zeros(1, np.bool_), _NUMBERS))
+    (
+        empty_tally(1, 1, 1, False),
+        TwoSidedRoster(_NUMBERS, _NUMBERS, np.zeros(1, np.bool_), _NUMBERS),
+    )
 )
 
 
@@ -181,7 +185,7 @@ _SUMMING_TYPE = type_of(
 def sum_log(handle: int, _: int) -> int:
     """Empty the log into the sums. `handle` holds a tally and a roster.
 
-    It is one long function because numba optimises a helper twice, which slows the first run.
+    It is one long function because helpers would lengthen the first run's compilation.
     """
     tally, roster = borrow(handle, _SUMMING_TYPE)
     log = tally.log
@@ -194,14 +198,14 @@ def sum_log(handle: int, _: int) -> int:
         state = np.uint64(log.read(_STATE_LINE, entry))
         excess = log.read(_ATTENDANCE_LINE, entry) - log.read(_CAPACITY_LINE, entry)
         by_state[_LOW, state, _VISITS] += 1
-        by_state[_LOW, state, _WINS] += log.read(_WINNER_LINE, entry)
+        by_state[_LOW, state, _WINS] += log.read(_WINNER_LINE, entry)  # It is 1 if side 1 won.
         by_state[_LOW, state, _EXCESS] += excess
         by_state[_LOW, state, _SQUARED_EXCESS] += excess * excess
 
     # Add up what each cohort was paid.
     by_cohort = tally.by_cohort
     for cohort in range(log.cohorts):
-        payoff = borrow(roster.payoffs[cohort], PAYOFF_TYPE)
+        payoff = borrow(roster.payoff_addresses[cohort], PAYOFF_TYPE)
         size = roster.sizes[cohort]
         if payoff.formula == CUSTOM:
             for entry in range(rounds):
