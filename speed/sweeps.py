@@ -56,7 +56,7 @@ def time_overhead(stores, runs, place, executor, plain_executor):
     store = next(stores)
     each, peak = clock(partial(ours, store)) / runs, peak_bytes(partial(ours, next(stores)))
     report(f"sweep, each of {runs:,} tiny runs, stored, {place}", each, plain, PLAIN, peak)
-    if executor is None:
+    if executor == "threads":
         for name, read in ("resume", ours), ("load_sweep", mg.load_sweep):
             call = partial(read, store)
             report(f"{name}, each of {runs:,} runs", clock(call) / runs, None, "", peak_bytes(call))
@@ -66,7 +66,7 @@ def time_short_games(stores, runs=5000):
     play = partial(game, n=31, rounds=1000)
 
     def ours():
-        return sweep(play, {"f_c": [0.5]}, runs=runs, store=next(stores), workers=1)
+        return sweep(play, {"f_c": [0.5]}, runs=runs, store=next(stores))
 
     loop = clock(lambda: [play(0.5, seed).as_dict() for seed in range(runs)]) / runs
     case = "sweep, each game of n = 31 and 1,000 rounds, stored"
@@ -76,12 +76,13 @@ def time_short_games(stores, runs=5000):
 def time_scaling(stores, rounds):
     def ours(workers):
         grid, settings = {"f_c": [0.0, 0.25, 0.5, 0.75]}, {"n": 301, "rounds": rounds}
-        return sweep(game, grid, runs=4, settings=settings, store=next(stores), workers=workers)
+        threads = {"executor": "threads", "workers": workers}
+        return sweep(game, grid, runs=4, settings=settings, store=next(stores), **threads)
 
     times = [[clock(partial(ours, workers)) for workers in (1, 2)] for _ in range(2)]
     one, two = map(min, zip(*times, strict=True))
-    case = f"sweep, 16 games of {rounds:,} rounds, two workers"
-    report(case, two, one, f"one worker, or {one / two:.2f}x", peak_bytes(partial(ours, 2)))
+    case = f"sweep, 16 games of {rounds:,} rounds, two threads"
+    report(case, two, one, f"one thread, or {one / two:.2f}x", peak_bytes(partial(ours, 2)))
 
 
 def main(full=False):
@@ -92,7 +93,8 @@ def main(full=False):
         time_short_games(stores)
         with ThreadPoolExecutor() as pool:
             for runs in (1000, 100_000, 1_000_000)[: 2 + full]:
-                time_overhead(stores, runs, "threads", None, pool)
+                time_overhead(stores, runs, "threads", "threads", pool)
+            time_overhead(stores, 100_000, "one at a time", None, pool)
         with ProcessPoolExecutor() as pool:
             time_overhead(stores, 100_000 if full else 20_000, "processes", pool, pool)
         with (

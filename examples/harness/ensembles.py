@@ -21,6 +21,8 @@ _PROBES = 3
 class Ensemble:
     """The arguments of `minority_env.sweep`. Ensembles with one name share a store, and so runs.
 
+    The runs are played on threads, so an experiment must set no global and keep no state.
+
     Attributes:
         cost: The time of a run at a grid point, in any unit. It sharpens the time estimate.
     """
@@ -42,6 +44,7 @@ class Ensemble:
             seed=self.seed,
             settings=self.settings,
             store=self._store(folder),
+            executor="threads",
             workers=workers,
         )
 

@@ -1,4 +1,4 @@
-"""Attempts at runs, in whichever process, and how they turned out."""
+"""An experiment plays runs in whichever process it finds itself, and reports how each ended."""
 
 import collections
 import functools
@@ -13,121 +13,168 @@ import weakref
 from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError
 from contextlib import nullcontext
-from typing import Any, NamedTuple
+from typing import NamedTuple, Self, TypeAlias
+
+import cloudpickle
 
 from minority_env.engine import interrupts
-from minority_env.sweeps import pickling
+from minority_env.sweeps.converting import as_result
 from minority_env.sweeps.grid import Objects, Run, arguments
-from minority_env.sweeps.results import Result, as_result
+from minority_env.sweeps.results import Result
 
 BATCH_SECONDS = 0.05
+"""A batch begins no further run after this long, so that finished results never wait long."""
 
-_IMPORTED_IN = os.getpid()
+Function: TypeAlias = Callable[..., object]
+
+_IMPORTING_PROCESS = os.getpid()
 
 
-class Fault(NamedTuple):
-    """An exception as text, which any executor can send back."""
+class BundledFunction(functools.partial[object]):
+    """This wrapper marks a function that runs only this package's code.
+
+    Its runs share nothing, so they need no repeat, and may overlap on any executor.
+    """
+
+
+class Definition(NamedTuple):
+    """A run is played from these three things, which the user gave, and its point and seed."""
+
+    function: Function
+    settings: Mapping[str, object]
+    objects: Objects
+
+
+class Crash(NamedTuple):
+    """A crash is a run's exception as text, which any executor can send back."""
 
     message: str
     traceback: str
 
     @classmethod
-    def of(cls, error: BaseException) -> "Fault":
+    def from_exception(cls, error: BaseException) -> Self:
         return cls(f"{type(error).__name__}: {error}", "".join(traceback.format_exception(error)))
 
 
-class Attempt(NamedTuple):
-    outcome: Result | Fault
-    overlap: int = 0
-    """2 if another run in its process began during it, 1 if one only ended, and otherwise 0."""
+Outcome: TypeAlias = Result | Crash
+
+
+class PlayedBatch(NamedTuple):
+    """A batch gives the outcomes of as many of its first runs as there was time for."""
+
+    outcomes: list[Outcome]
+    seconds: float
 
 
 class Experiment:
-    """One sweep's function, with its settings. Each process that it is sent to has one copy."""
+    """This object goes to the workers with every task. Each process has one copy for each sweep.
 
-    def __init__(self, sweep: str, pickled: bytes = b"") -> None:
-        self._sweep, self._pickled = sweep, pickled
-        self._stopped, self._turn = threading.Event(), threading.Lock()
-        self._parts: tuple[Callable[..., Any], Objects] | None = None
-        self._last_begun = self._last_ended = object()
-        _present[os.getpid(), sweep] = self
+    Args:
+        source: The definition, or its pickle in a process that has been sent the experiment.
+        sweep_id: Tells the copies of one sweep from those of another.
+    """
 
-    @classmethod
-    def of(
-        cls, function: Callable[..., Any], settings: Mapping[str, Any], objects: Objects
-    ) -> "Experiment":
-        experiment = cls(uuid.uuid4().hex)
-        experiment._parts = functools.partial(function, **settings), objects
-        return experiment
+    def __init__(self, source: Definition | bytes, sweep_id: str | None = None) -> None:
+        self._definition = source if isinstance(source, Definition) else None
+        self._pickled = source if isinstance(source, bytes) else None
+        self._sweep_id = sweep_id or uuid.uuid4().hex
+        self._stopped = threading.Event()
+        self._turn = threading.Lock()
+        _copies[os.getpid(), self._sweep_id] = self
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _arrive, (self._sweep, self.pickled())
+    def __reduce__(self) -> tuple[object, ...]:
+        return _copy_in_this_process, (self._sweep_id, self.pickled())
 
     def pickled(self) -> bytes:
-        try:
-            self._pickled = self._pickled or pickling.dumps(self._parts)
-        except (TypeError, pickle.PicklingError) as error:
-            raise TypeError(
-                f"the experiment cannot be sent to other processes ({error}): create that object, "
-                "or import the module that has it, inside the experiment, or run on threads"
-            ) from None
+        """Return the definition's pickle, as it was the first time that this was called."""
+        if self._pickled is None:
+            try:
+                self._pickled = cloudpickle.dumps(self._definition)
+            except (TypeError, pickle.PicklingError) as error:
+                raise TypeError(
+                    f"the experiment cannot be sent to other processes ({error}): create that "
+                    "object inside the experiment, or in a module that the experiment imports"
+                ) from None
         return self._pickled
+
+    def is_bundled(self) -> bool:
+        """Say whether the experiment runs only this package's code."""
+        return isinstance(self._loaded().function, BundledFunction)
 
     def stop(self) -> None:
         """Stop this process's share of the sweep."""
         self._stopped.set()
 
-    def attempt(self, batch: list[Run], in_turns: bool) -> tuple[list[Attempt], float]:
-        """Quick runs share a task. If they prove slow the rest go back, so no result waits long."""
-        attempts, stop = [], self._stopped
+    def play(self, batch: list[Run], may_overlap: bool) -> PlayedBatch:
+        """Play the runs of `batch` until time is up, or raise `CancelledError` if stopped.
+
+        Unless `may_overlap`, wait until no other thread of this process is playing a run.
+        """
+        turn = nullcontext() if may_overlap else self._turn
+        outcomes = []
         try:
-            with self._turn if in_turns else nullcontext(), interrupts.stop_when(stop):
+            with turn, interrupts.stop_when(self._stopped):
                 began = time.perf_counter()
                 for run in batch:
-                    if stop.is_set() or time.perf_counter() - began > BATCH_SECONDS:
+                    if self._stopped.is_set():
                         break
-                    attempts.append(self._attempt(run))
+                    outcomes.append(self._play_run(run))
+                    if time.perf_counter() - began > BATCH_SECONDS:
+                        break
         except KeyboardInterrupt:
-            stop.set()  # for the tasks that this process has been handed already
+            self.stop()  # This process may have been handed more tasks already.
             raise
-        if stop.is_set():  # the last run may have been cut short
+        if self._stopped.is_set():  # The last run may have been cut short.
             raise CancelledError
-        return attempts, time.perf_counter() - began
+        return PlayedBatch(outcomes, time.perf_counter() - began)
 
-    def _attempt(self, run: Run) -> Attempt:
-        self._last_begun, ended = run, self._last_ended
+    def _play_run(self, run: Run) -> Outcome:
         try:
-            call, objects = self._parts or self._load()
-            outcome: Any = as_result(call(**arguments(run.point, objects), seed=run.seed), run)
+            function, settings, objects = self._loaded()
+            returned = function(**settings, **arguments(run.point, objects), seed=run.seed)
+            return as_result(returned, run)
         except (Exception, SystemExit) as error:
-            outcome = Fault.of(error)
-        overlap = 2 if self._last_begun is not run else int(self._last_ended is not ended)
-        self._last_ended = run
-        return Attempt(outcome, overlap)
+            return Crash.from_exception(error)
 
-    def _load(self) -> tuple[Callable[..., Any], Objects]:
-        with _loading:
-            if self._parts is None:
-                if os.getpid() != _IMPORTED_IN:
-                    _survive_fork()
-                self._parts = pickle.loads(self._pickled)
-            return self._parts
+    def _loaded(self) -> Definition:
+        if self._definition is None:
+            with _loading:
+                self._definition = self._definition or _load(self.pickled())
+        return self._definition
 
 
-_present = weakref.WeakValueDictionary[tuple[int, str], Experiment]()
-_recent = collections.deque[Experiment](maxlen=2)  # outlive their tasks, so they load only once
-_arriving, _loading = threading.Lock(), threading.Lock()
+# The key holds the process's id, because a forked process inherits its parent's copies.
+_copies = weakref.WeakValueDictionary[tuple[int, str], Experiment]()
+# These copies outlive their tasks, so that a worker loads each sweep's pickle only once.
+_latest_copies = collections.deque[Experiment](maxlen=2)
+_copying = threading.Lock()
+_loading = threading.Lock()
 
 
-def _arrive(sweep: str, pickled: bytes) -> Experiment:
-    with _arriving:
-        if (experiment := _present.get((os.getpid(), sweep))) is None:
-            _recent.append(experiment := Experiment(sweep, pickled))
+def _copy_in_this_process(sweep_id: str, pickled: bytes) -> Experiment:
+    with _copying:
+        experiment = _copies.get((os.getpid(), sweep_id))
+        if experiment is None:
+            experiment = Experiment(pickled, sweep_id)
+            _latest_copies.append(experiment)
         return experiment
 
 
-def _survive_fork() -> None:
-    """OpenMP's threads are not copied by a fork, and it would wait for them for ever."""
+def _load(pickled: bytes) -> Definition:
+    if os.getpid() != _IMPORTING_PROCESS:
+        _limit_openmp_after_fork()
+    try:
+        definition: Definition = pickle.loads(pickled)
+    except (ImportError, AttributeError) as error:
+        raise ImportError(
+            f"a worker could not load the experiment ({error}): "
+            "define that in a module which every worker can import"
+        ) from error
+    return definition
+
+
+def _limit_openmp_after_fork() -> None:
+    """Keep OpenMP to one thread. A fork copies none of its others, and it would wait for them."""
     import threadpoolctl
 
     threadpoolctl.threadpool_limits(1, "openmp")

@@ -1,108 +1,85 @@
-"""The points of a sweep, and the seed of each run."""
+"""A grid numbers the points of a sweep, and gives each run its seed."""
 
 import hashlib
 import itertools
 import json
 import math
-from collections.abc import Iterable, Iterator, Mapping, Set
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Iterable, Mapping, Set
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from minority_env import checks
 from minority_env.game.schedule import Schedule
-from minority_env.sweeps.descriptions import Value as Value
-from minority_env.sweeps.descriptions import is_plain, label_of, plain
+from minority_env.sweeps.labels import label_of
+from minority_env.sweeps.values import Value as Value
+from minority_env.sweeps.values import is_plain, key_of, plain, sorted_if_numbers
 
 MAX_VALUES = 1_000_000
 MAX_RUNS = 100_000_000
-RESERVED = "run", "seed"
+RESERVED_NAMES = "run", "seed"
 
-Objects: TypeAlias = Mapping[str, Mapping[str, Any]]
-"""For each axis that has any, the objects on it, by the keys of their labels."""
+Objects: TypeAlias = Mapping[str, Mapping[str, object]]
+"""This holds the objects on each axis that has any, by the keys of their labels."""
 
-_SEED_MASK = 2**53 - 1  # so that a float, and thus JSON, holds a seed exactly
-_SEED_STRIDE = 0x13C6EF372FE94F  # odd, so the runs of a point never share a seed
-
-
-def key_of(value: Value) -> str:
-    """The same text for values that are the same setting, such as 1 and 1.0."""
-    return json.dumps(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-
-def _axis(name: object, given: Any) -> tuple[dict[str, Value], dict[str, Any]]:
-    """The values of an axis by their keys, and the objects that some of them stand for."""
-    if not isinstance(name, str):
-        raise TypeError(f"the grid's names must be strings, not {name!r}")
-    if name in RESERVED:
-        raise ValueError(f"{name!r} cannot be on the grid: set runs= and seed= instead")
-    if hasattr(given, "__array__") and not isinstance(given, Schedule):
-        given = np.asarray(given)[()]
-    if isinstance(given, str | bytes | Set | Schedule) or not isinstance(given, Iterable):
-        raise TypeError(
-            f"the grid needs a list of values for {name!r}, not {given!r}: "
-            "what does not vary goes in settings="
-        )
-    items = list(itertools.islice(given, MAX_VALUES + 1))
-    if not 1 <= len(items) <= MAX_VALUES:
-        raise ValueError(f"the grid needs from 1 to {MAX_VALUES:,} values for {name!r}")
-    axis, objects = dict[str, Value](), dict[str, Any]()
-    for item in items:
-        value = plain(item) if (simple := is_plain(item)) else label_of(item)
-        if value != value:
-            raise ValueError(f"the grid has NaN for {name!r}: use None to stand for no value")
-        if (key := key_of(value)) in axis:
-            fix = "use runs= to repeat a point" if simple else "name them, as in {'a': one, ...}"
-            raise ValueError(f"the grid has {name}={value!r} twice: {fix}")
-        axis[key] = value
-        if isinstance(given, Mapping):
-            objects[key] = given[item]
-        elif not simple:
-            objects[key] = item
-    return axis, objects
-
-
-def arguments(point: dict[str, Value], objects: Objects) -> dict[str, Any]:
-    """`point` with the objects that its values stand for."""
-    if not objects:
-        return point
-    return point | {name: by.get(key_of(point[name]), point[name]) for name, by in objects.items()}
-
-
-def _run_seed(seed: int, label: str, run: Any) -> Any:
-    digest = hashlib.sha256(f"{seed} {label}".encode()).digest()
-    return (int.from_bytes(digest[:7], "big") + run * _SEED_STRIDE) & _SEED_MASK
+_SEED_MASK = 2**53 - 1  # A float, and thus JSON, holds such a seed exactly.
+_SEED_STRIDE = 0x13C6EF372FE94F  # It is odd, so the runs of a point never share a seed.
 
 
 class Run(NamedTuple):
-    """One call of the experiment."""
+    """A run is one call of the experiment.
+
+    Attributes:
+        point: The value on each axis, with a label in place of an object.
+        number: Which of the point's runs this is, from 0.
+        seed: The seed that the experiment is given.
+        point_key: The point as JSON, in the one spelling that seeds and stores use.
+        cell: The run's position in the flattened table of points and runs.
+    """
 
     point: dict[str, Value]
     number: int
     seed: int
-    label: str
-    """The point as JSON, in the one spelling that seeds and stores use."""
+    point_key: str
     cell: int
-    """Its position in the flattened (points, runs) table."""
 
     def __str__(self) -> str:
         values = [f"{name}={value!r}" for name, value in self.point.items()]
         return f"run {self.number} ({', '.join([*values, f'seed={self.seed}'])})"
 
 
-class Grid:
-    """Every combination of the values on some axes, `runs` times each."""
+def arguments(point: Mapping[str, Value], objects: Objects) -> dict[str, object]:
+    """Return `point` with each label replaced by the object that it stands for."""
+    keywords: dict[str, object] = dict(point)
+    for name, by_key in objects.items():
+        keywords[name] = by_key.get(key_of(point[name]), point[name])
+    return keywords
 
-    def __init__(self, axes: Mapping[str, Iterable[Any]], runs: int, seed: int) -> None:
+
+class Grid:
+    """A grid has `runs` runs for every combination of the values on its axes.
+
+    Attributes:
+        axes: The values on each axis, with a label in place of each object.
+        objects: The objects that those labels stand for.
+        positions: For each axis, the position of each value, by its key.
+        shape: The lengths of the axes, and then the number of runs.
+        points: The number of points.
+        size: The number of runs in all.
+    """
+
+    def __init__(self, axes: Mapping[str, Iterable[object]], runs: int, seed: int) -> None:
         if not isinstance(axes, Mapping):
             raise TypeError(f"a grid is a dict such as {{'f_c': [0.0, 0.5]}}, not {axes!r}")
-        self.runs, self.seed = checks.whole("runs", runs, 1), checks.whole("seed", seed)
-        parsed = {name: _axis(name, values) for name, values in axes.items()}
-        keyed = {name: axis for name, (axis, _) in parsed.items()}
-        self.objects: Objects = {name: objects for name, (_, objects) in parsed.items() if objects}
-        self.axes = {name: list(axis.values()) for name, axis in keyed.items()}
-        self.shape = (*map(len, keyed.values()), self.runs)
+        self.runs = checks.whole("runs", runs, 1)
+        self.seed = checks.whole("seed", seed)
+        parsed = {name: _parse_axis(name, given) for name, given in axes.items()}
+        self.axes = {name: list(axis.values.values()) for name, axis in parsed.items()}
+        self.objects: Objects = {
+            name: axis.objects for name, axis in parsed.items() if axis.objects
+        }
+        self.shape = (*map(len, self.axes.values()), self.runs)
         self.size = math.prod(self.shape)
         self.points = self.size // self.runs
         if self.size > MAX_RUNS:
@@ -111,57 +88,102 @@ class Grid:
                 "use fewer values or runs, or split it between stores"
             )
         self.positions = {
-            name: {key: position for position, key in enumerate(axis)}
-            for name, axis in keyed.items()
+            name: {key: position for position, key in enumerate(axis.values)}
+            for name, axis in parsed.items()
         }
-        self._parts = {
-            name: [f"{json.dumps(name)}:{key}" for key in keyed[name]] for name in sorted(keyed)
+        # Each value's part of a point's key, such as '"f_c":0.5', is made only once.
+        self._key_parts = {
+            name: [f"{json.dumps(name)}:{key}" for key in parsed[name].values]
+            for name in sorted(parsed)
         }
+
+    def cell(self, point: int, number: int) -> int:
+        """Return a run's position in the flattened table of points and runs."""
+        return point * self.runs + number
 
     def run(self, point: int, number: int) -> Run:
-        """A run of the point with this index, counting along the last axis first."""
-        positions, rest = {}, point
+        """Return a run of the point with this index. Indices count along the last axis first."""
+        positions = {}
+        remainder = point
         for name in reversed(self.axes):
-            rest, positions[name] = divmod(rest, len(self.axes[name]))
-        label = ",".join([parts[positions[name]] for name, parts in self._parts.items()])
-        label = f"{{{label}}}"
+            remainder, positions[name] = divmod(remainder, len(self.axes[name]))
         values = {name: axis[positions[name]] for name, axis in self.axes.items()}
-        seed = _run_seed(self.seed, label, number)
-        return Run(values, number, seed, label, point * self.runs + number)
+        key_parts = [parts[positions[name]] for name, parts in self._key_parts.items()]
+        point_key = "{" + ",".join(key_parts) + "}"
+        seed = (self._first_seed(point_key) + number * _SEED_STRIDE) & _SEED_MASK
+        return Run(values, number, seed, point_key, self.cell(point, number))
 
-    def find(self, label: str) -> int | None:
-        """The index of the point with this label, if it is on the grid."""
-        values, point = json.loads(label), 0
+    def seeds(self) -> NDArray[np.int64]:
+        """Return every run's seed, in an array of this grid's shape."""
+        first = np.fromiter((self.run(point, 0).seed for point in range(self.points)), np.uint64)
+        seeds = np.add.outer(first, np.arange(self.runs, dtype=np.uint64) * _SEED_STRIDE)
+        seeds &= _SEED_MASK
+        return seeds.view(np.int64).reshape(self.shape)
+
+    def _first_seed(self, point_key: str) -> int:
+        digest = hashlib.sha256(f"{self.seed} {point_key}".encode()).digest()
+        return int.from_bytes(digest[:7], "big")
+
+    def find(self, point_key: str) -> int | None:
+        """Return the index of the point with this key, or None if it is not on the grid."""
+        values = json.loads(point_key)
+        point = 0
         for name, positions in self.positions.items():
-            if (position := positions.get(key_of(values[name]))) is None:
+            position = positions.get(key_of(values[name]))
+            if position is None:
                 return None
             point = point * len(positions) + position
         return point
 
-    def missing(self, done: NDArray[np.bool_]) -> Iterator[Run]:
-        """The runs that are not `done`. Every point gets its first before any gets a second."""
-        for number, column in enumerate(done.reshape(self.points, self.runs).T):
-            for point in np.flatnonzero(~column):
-                yield self.run(int(point), number)
-
-    def seeds(self) -> NDArray[np.int64]:
-        """Every run's seed, in an array of this grid's shape."""
-        seeds = np.empty((self.points, self.runs), np.int64)
-        numbers = np.arange(self.runs, dtype=np.uint64)
-        for point in range(self.points):
-            seeds[point] = _run_seed(self.seed, self.run(point, 0).label, numbers)
-        return seeds.reshape(self.shape)
-
     def joined(self, older: "Grid") -> "Grid":
-        """The smallest grid that holds this one and an `older` one with the same names."""
-        axes: dict[str, list[Any]] = {}
+        """Return the smallest grid that holds this one and an `older` one with the same names."""
+        axes = {}
         for name, values in self.axes.items():
             others = [old for old in older.axes[name] if key_of(old) not in self.positions[name]]
-            axes[name] = others + values
-            if others and is_numeric(axes[name]):
-                axes[name].sort()
+            axes[name] = sorted_if_numbers(others + values) if others else values
         return Grid(axes, max(self.runs, older.runs), self.seed)
 
 
-def is_numeric(values: Iterable[Value]) -> bool:
-    return all(type(value) in (int, float) for value in values)
+class _Axis(NamedTuple):
+    """Both dicts go by the key of a value or a label."""
+
+    values: dict[str, Value]
+    objects: dict[str, object]
+
+
+def _parse_axis(name: object, given: object) -> _Axis:
+    if not isinstance(name, str):
+        raise TypeError(f"the grid's names must be strings, not {name!r}")
+    if name in RESERVED_NAMES:
+        raise ValueError(f"{name!r} cannot be on the grid: set runs= and seed= instead")
+    axis = _Axis({}, {})
+    for item in _items_of_axis(name, given):
+        is_object = not is_plain(item)
+        value = label_of(item) if is_object else plain(item)
+        if isinstance(value, float) and math.isnan(value):
+            raise ValueError(f"the grid has NaN for {name!r}: use None to stand for no value")
+        key = key_of(value)
+        if key in axis.values:
+            fix = "name them, as in {'a': one, ...}" if is_object else "use runs= to repeat a point"
+            raise ValueError(f"the grid has {name}={value!r} twice: {fix}")
+        axis.values[key] = value
+        if isinstance(given, Mapping):
+            axis.objects[key] = given[item]
+        elif is_object:
+            axis.objects[key] = item
+    return axis
+
+
+def _items_of_axis(name: str, given: object) -> list[object]:
+    """Return the values that the user gave for an axis, or the labels if they came in a dict."""
+    if hasattr(given, "__array__") and not isinstance(given, Schedule):
+        given = np.asarray(given)[()]  # An array with no axes becomes a number, and is refused.
+    if isinstance(given, str | bytes | Set | Schedule) or not isinstance(given, Iterable):
+        raise TypeError(
+            f"the grid needs a list of values for {name!r}, not {given!r}: "
+            "what does not vary goes in settings="
+        )
+    items = list(itertools.islice(given, MAX_VALUES + 1))
+    if not 1 <= len(items) <= MAX_VALUES:
+        raise ValueError(f"the grid needs from 1 to {MAX_VALUES:,} values for {name!r}")
+    return items

@@ -1,185 +1,184 @@
-"""Makes sure that a store holds the results of this very experiment before adding to it."""
+"""A sweep makes sure that a store holds this very experiment before it adds to the store."""
 
-import itertools
+import dataclasses
+import inspect
 import os
-import random
-import sys
-import time
-from collections.abc import Mapping
-from typing import Any
+import warnings
+from collections.abc import Callable
 
 from minority_env.sweeps.datasets import FinishedRuns
-from minority_env.sweeps.descriptions import describe, still_describes
-from minority_env.sweeps.experiment import Attempt, Fault
-from minority_env.sweeps.grid import Grid, Run, key_of
-from minority_env.sweeps.replays import SHARE, mismatch, progress_bar
-from minority_env.sweeps.results import Result
-from minority_env.sweeps.store import Store
+from minority_env.sweeps.descriptions import Json, describe, still_describes
+from minority_env.sweeps.experiment import Definition
+from minority_env.sweeps.grid import Grid
+from minority_env.sweeps.hashes import SCHEME, Hashes
+from minority_env.sweeps.header import Header
+from minority_env.sweeps.replays import SAMPLE_SIZE, Sampler, replay
+from minority_env.sweeps.store import Store, StoredRun
 from minority_env.sweeps.workers import Workers
 
-PYTHON = sys.implementation.cache_tag
-"""The key of the hashes in a header's `digests`, since each Python has a bytecode of its own."""
+# However long the replays take, they cover this much of the store.
+_REQUIRED_SHARE = 0.1
+_FEWEST_REQUIRED = 3
 
-_REPLAY_SECONDS = 60
-_FEWEST_REPLAYS = 3
-
-
-def stored_grid(store: Store, header: Mapping[str, Any]) -> Grid:
-    with store.parsing():
-        return Grid(header["grid"], header["runs"], header["seed"])
+_STATE = ""  # This stands in place of the hash of something that the runs themselves change.
 
 
-def fill(finished: FinishedRuns, store: Store) -> dict[str, tuple[int, Result]]:
-    """Copy the stored runs that lie on the grid of `finished`.
-
-    Return the last run stored for each point, which has every measure added so far.
-    """
-    grid, points, latest = finished.grid, dict[str, int | None](), {}
-    for label, number, result in store.runs():
-        if label not in points:
-            with store.parsing():
-                points[label] = grid.find(label)
-        latest[label] = number, result
-        finished.admit(result.schema)
-        if (point := points[label]) is not None and number < grid.runs:
-            finished.check_room(result)
-            if not finished.done[cell := point * grid.runs + number]:
-                finished.add(cell, result)
-    return latest
-
-
-def check_declared(
-    store: Store, grid: Grid, settings: Mapping[str, Any], defaults: Mapping[str, Any]
+def copy_runs(
+    store: Store, finished: FinishedRuns, show: Callable[[StoredRun], None] | None = None
 ) -> None:
+    """Copy the stored runs that lie on the grid of `finished`, and pass every run to `show`."""
+    grid = finished.grid
+    points: dict[str, int | None] = {}
+    for run in store.runs():
+        if run.point_key not in points:
+            with store.reporting_damage():
+                points[run.point_key] = grid.find(run.point_key)
+        if show is not None:
+            show(run)
+        finished.admit(run.result.layout)
+        point = points[run.point_key]
+        if point is not None and run.number < grid.runs:
+            finished.check_room(run.result)
+            cell = grid.cell(point, run.number)
+            if not finished.done[cell]:
+                finished.add(cell, run.result)
+
+
+def check_declarations(store: Store, definition: Definition, grid: Grid) -> None:
     """Refuse a store with runs of another seed, other axes, settings or objects on the grid."""
-    if (stored := store.header()) is None:
+    stored = store.header()
+    if stored is None or store.count_runs() == 0:
         return
-    compared = [
-        ("the seed", stored["seed"], grid.seed),
-        ("the list of axes", sorted(stored["grid"]), sorted(grid.axes)),
+    reasons = [
+        _contrast("the seed", stored.seed, grid.seed),
+        _contrast("the list of axes", describe(sorted(stored.grid)), sorted(grid.axes)),
     ]
-    for name in {**stored["settings"], **settings}:  # one left out has its default, or else None
-        was = stored["settings"].get(name, describe(defaults.get(name)))
-        compared.append((name, was, settings.get(name, defaults.get(name))))
+    for name in {**stored.settings, **definition.settings}:
+        reasons.append(_change_of_setting(name, stored, definition))
     for name, objects in grid.objects.items():
-        known = stored["objects"].get(name, {})
-        compared += [(f"{name}={key}", known[key], objects[key]) for key in objects if key in known]
-    reasons = []
-    for name, was, value in compared:
-        if still_describes(was, value):
-            continue
-        if name in settings and name not in stored["settings"]:
-            reasons.append(f"{name} is new, and not at a default that the experiment declares")
-        elif name in stored["settings"] and name not in settings:
-            reasons.append(f"{name} is gone")
-        else:
-            reasons.append(f"{name} {_contrast(repr(was), repr(describe(value)))}")
-    if reasons and len(store):
-        raise _refusal(store, "; ".join(reasons))
+        for key, description in stored.objects.get(name, {}).items():
+            if key in objects:
+                reasons.append(_contrast(f"{name}={key}", description, objects[key]))
+    if any(reasons):
+        raise _refusal(store, "; ".join(filter(None, reasons)))
 
 
-def _contrast(old: str, new: str) -> str:
-    """Both texts, around the place where they first differ."""
-    if (shared := len(os.path.commonprefix([old, new]))) > 60:  # noqa: RUF071 (they are not paths)
-        old, new = (f"...{text[shared - 40 :]}" for text in (old, new))
-    return f"was {old:.80} and is now {new:.80}"
+def _change_of_setting(name: str, stored: Header, definition: Definition) -> str | None:
+    """Say how a setting changed, if it did. One that is left out has its default, or else None."""
+    if name in stored.settings and name in definition.settings:
+        return _contrast(name, stored.settings[name], definition.settings[name])
+    parameter = inspect.signature(definition.function).parameters.get(name)
+    default = None
+    if parameter is not None and parameter.default is not parameter.empty:
+        default = parameter.default
+    if name in stored.settings:
+        return None if still_describes(stored.settings[name], default) else f"{name} is gone"
+    if still_describes(describe(default), definition.settings[name]):
+        return None
+    return f"{name} is new, and not at a default that the experiment declares"
+
+
+def _contrast(name: str, description: Json, value: object) -> str | None:
+    """Show where `value` first differs from its stored description, if it does."""
+    if still_describes(description, value):
+        return None
+    old = repr(description)
+    new = repr(describe(value))
+    shared = len(os.path.commonprefix([old, new]))  # noqa: RUF071 (they are not paths)
+    if shared > 60:
+        old = f"...{old[shared - 40 :]}"
+        new = f"...{new[shared - 40 :]}"
+    return f"{name} was {old:.80} and is now {new:.80}"
 
 
 def resume(
     store: Store,
-    header: dict[str, Any],
+    header: Header,
+    hashes: Hashes,
     finished: FinishedRuns,
     workers: Workers,
     replays: int | None,
-    shown: bool,
-) -> dict[str, Any]:
-    """Fill `finished` from the store, and return the header that covers both. Or refuse to."""
-    if (stored := store.header()) is None or not len(store):
-        return header
-    older = stored_grid(store, stored)
-    joined = finished.grid.joined(older)
-    then, now = stored["digests"].get(PYTHON, {}), header["digests"][PYTHON]
-    changed = [path for path in now if then.get(path) and then[path] != now[path]]
-    samples = _samples(older, fill(finished, store), stored["objects"], finished.grid)
-    if changed and replays is None:
-        raise _refusal(
-            store,
-            f"{', '.join(changed[:5])} changed",
-            f". If that changes no result, pass replays={len(samples)} to check one run at each "
-            "stored point and keep the rest on trust",
-        )
-    first = max(int(SHARE * len(store)), _FEWEST_REPLAYS) if then else len(samples)
-    samples = samples[:replays]
-    while how := _replay(samples, replays or first, finished, workers, shown):
-        if not workers.take_turns():
-            fix = ". If results do not follow from the seed alone, turn replays off"
-            raise _refusal(store, f"replayed, its {how}", fix)
-    objects = {
-        name: stored["objects"].get(name, {}) | header["objects"].get(name, {})
-        for name in stored["objects"] | header["objects"]
-    }
-    hashes = then | {path: digest for path, digest in now.items() if then.get(path) != ""}
-    checked = stored if replays == 0 else header | {"digests": {PYTHON: hashes}}
-    return checked | {"grid": joined.axes, "runs": joined.runs, "objects": objects}
-
-
-def note_state(
-    store: Store, header: dict[str, Any], before: dict[str, str], after: dict[str, str]
+    progress: bool,
 ) -> None:
-    """Blank the hashes of what the runs themselves have changed, such as a cache: it is no edit."""
-    if state := {path: "" for path, _ in before.items() ^ after.items()}:
-        header["digests"].setdefault(PYTHON, {}).update(state)
-        store.describe(header)
+    """Fill `finished` from the store, and widen the store's header to cover this call.
 
+    If the hashes or the replays show another experiment, raise `ValueError` and change nothing.
+    """
+    stored = store.header()
+    if stored is None or store.count_runs() == 0:
+        store.write_header(dataclasses.replace(header, digests={SCHEME: hashes.at_start}))
+        return
+    stored_grid = store.grid(stored)
+    joined_grid = finished.grid.joined(stored_grid)
+    sampler = Sampler(stored, stored_grid, finished.grid, replays or SAMPLE_SIZE)
+    copy_runs(store, finished, sampler.offer)
+    sample = sampler.sample()
 
-def _refusal(store: Store, reason: str, fix: str = "") -> ValueError:
-    return ValueError(
-        f"{store.path} holds a different experiment: {reason}. "
-        f"Undo the change or use another store{fix}"
+    old_hashes = stored.digests.get(SCHEME, {})
+    if not replays:
+        _check_hashes(store, old_hashes, hashes, len(sample))
+    if replays is None:
+        required = max(int(_REQUIRED_SHARE * store.count_runs()), _FEWEST_REQUIRED)
+        if not old_hashes:
+            required = max(required, sampler.points)
+    else:
+        sample = sample[:replays]
+        required = replays
+    if how := replay(sample, required, finished, workers, progress):
+        advice = "If results do not follow from the seed alone, turn replays off"
+        raise _refusal(store, f"replayed, its {how}", advice)
+    if replays == 0 and not old_hashes:
+        warnings.warn(
+            f"{store.path} comes from an older release or another Python, and replays are off, "
+            "so this call takes it on trust that the experiment's code has not changed",
+            stacklevel=3,
+        )
+
+    state = {path: _STATE for path, digest in old_hashes.items() if digest == _STATE}
+    objects = {
+        name: stored.objects.get(name, {}) | header.objects.get(name, {})
+        for name in stored.objects | header.objects
+    }
+    store.write_header(
+        dataclasses.replace(
+            header,
+            grid=joined_grid.axes,
+            runs=joined_grid.runs,
+            objects=objects,
+            digests={SCHEME: old_hashes | hashes.at_start | state},
+        )
     )
 
 
-def _samples(
-    older: Grid, latest: Mapping[str, tuple[int, Result]], objects: Mapping[str, Any], grid: Grid
-) -> list[tuple[Run, Result]]:
-    """A run of each stored point, but for those whose objects are no longer on the `grid`.
+def _check_hashes(store: Store, old: dict[str, str], hashes: Hashes, sample_size: int) -> None:
+    """Refuse the store if something that both it and this call have hashed is different."""
+    changed = [
+        path
+        for path, digest in hashes.at_start.items()
+        if path in old and old[path] not in (digest, _STATE)
+    ]
+    if not changed:
+        return
+    advice = (
+        f"If that changes no result, pass replays={max(sample_size, 1)} to check that many stored "
+        "runs and keep the rest on trust"
+    )
+    if hashes.files.keys() & changed:
+        advice += ". A Path declares an input, so give the name of an output file as a str"
+    raise _refusal(store, f"{', '.join(changed[:5])} changed", advice)
 
-    Corners come first, since a change may show only there: Q-learning is absent at f_c = 1.
-    """
-    gone = {name: keys.keys() - grid.positions[name].keys() for name, keys in objects.items()}
-    samples = []
-    for label, (number, result) in latest.items():
-        if (point := older.find(label)) is not None:
-            run = older.run(point, number)
-            if not any(key_of(run.point[name]) in keys for name, keys in gone.items()):
-                samples.append((run, result))
-    random.Random(0).shuffle(samples)
-    inner = {name: set(values[1:-1]) for name, values in older.axes.items()}
-    return sorted(samples, key=lambda each: sum(each[0].point[n] in inner[n] for n in inner))
+
+def forget_hashes_of_state(store: Store, hashes: Hashes) -> None:
+    """Mark what the runs themselves have changed, such as a cache, so that it counts as no edit."""
+    state = dict.fromkeys(hashes.changed_since_start(), _STATE)
+    if state and (header := store.header()) is not None:
+        digests = {SCHEME: header.digests[SCHEME] | state}
+        if digests != header.digests:
+            store.write_header(dataclasses.replace(header, digests=digests))
 
 
-def _replay(
-    samples: list[tuple[Run, Result]],
-    count: int,
-    finished: FinishedRuns,
-    workers: Workers,
-    shown: bool,
-) -> str | None:
-    """Play `count` samples again, and more while there is time. Say how one differed."""
-    stored, mismatches = {run.cell: result for run, result in samples}, []
-
-    def check(run: Run, attempt: Attempt) -> None:
-        if isinstance(outcome := attempt.outcome, Fault):
-            mismatches.append(f"{run} now fails with {outcome.message}")
-        elif how := mismatch(stored[run.cell], outcome):
-            mismatches.append(f"{run} {how}")
-        else:
-            finished.expect(outcome.schema)
-        bar.update()
-
-    done, began = 0, time.perf_counter()
-    with progress_bar(shown, total=len(samples), desc="checking", leave=False, delay=1) as bar:
-        while not mismatches and (runs := [run for run, _ in samples[done:count]]):
-            workers.perform(itertools.takewhile(lambda _: not mismatches, runs), check)
-            done, count = count, int(count * _REPLAY_SECONDS / (time.perf_counter() - began))
-    return mismatches[0] if mismatches else None
+def _refusal(store: Store, reason: str, advice: str | None = None) -> ValueError:
+    message = (
+        f"{store.path} holds a different experiment: {reason}. Undo the change or use another store"
+    )
+    return ValueError(message if advice is None else f"{message}. {advice}")

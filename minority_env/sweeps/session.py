@@ -1,161 +1,168 @@
-"""One call of a sweep in progress: what has finished, what has failed, and how it ended."""
+"""A session plays the runs that a sweep lacks, and keeps track of how each one ended."""
 
+import itertools
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from contextlib import ExitStack
+from typing import NoReturn
 
 from tqdm import tqdm
 
+from minority_env.engine.interrupts import ctrl_c_deferred
 from minority_env.sweeps.datasets import FinishedRuns
-from minority_env.sweeps.experiment import Attempt, Fault
+from minority_env.sweeps.dispatching import dispatch
+from minority_env.sweeps.errors import Failure, SweepError
+from minority_env.sweeps.experiment import Crash, Outcome
 from minority_env.sweeps.grid import Run, arguments
-from minority_env.sweeps.replays import Suspects, progress_bar
+from minority_env.sweeps.repeats import RepeatCheck
+from minority_env.sweeps.results import Result
 from minority_env.sweeps.store import Store
 from minority_env.sweeps.workers import Workers
 
-if TYPE_CHECKING:
-    import xarray
-
+# A sweep in which no run works gives up after this many tries.
+_TRIES_AT_EACH_POINT = 2
 _FEWEST_TRIES = 20
-_TAKING_TURNS = 'runs share state: one at a time, unless executor="processes"'
 
 
-class Failure(NamedTuple):
-    """A run that raised. `experiment(**point, seed=seed)` repeats it."""
-
-    point: dict[str, Any]
-    run: int
-    seed: int
-    message: str
-
-
-class _Unfinished(BaseException):
-    assemble: Callable[[], "xarray.Dataset"]
-
-    @cached_property
-    def data(self) -> "xarray.Dataset":
-        """The runs that did finish, with NaN for the others."""
-        return self.assemble()
-
-
-class SweepInterrupted(_Unfinished, KeyboardInterrupt):
-    """Ctrl-C stopped a sweep."""
-
-
-class SweepError(_Unfinished, RuntimeError):
-    """Some runs failed, and are listed in `failures`, or the executor broke down."""
-
-    failures: list[Failure]
-
-
-class _Hopeless(Exception):
+class _NothingWorks(Exception):
     """Every point has been tried, and no run has worked."""
 
 
+def progress_bar(shown: bool, total: int, initial: int = 0) -> "tqdm[NoReturn]":
+    """Make a bar that counts runs, if there is a standard error to show it on."""
+    hidden = not shown or sys.stderr is None
+    # Runs differ in length, so only the overall rate, with no smoothing, predicts the time left.
+    return tqdm(unit="run", disable=hidden, total=total, initial=initial, smoothing=0)
+
+
 class Session:
-    """Fills the gaps in `finished`, and adds each run to `store` as it ends."""
+    """A session fills the gaps in `finished`, and adds each run to the store if there is one."""
 
-    def __init__(
-        self, finished: FinishedRuns, store: Store | None, attrs: Mapping[str, Any]
-    ) -> None:
-        self._finished, self._store, self._attrs = finished, store, attrs
+    def __init__(self, finished: FinishedRuns, workers: Workers, progress: bool) -> None:
+        self._finished = finished
+        self._workers = workers
+        self._progress = progress
+        self._store: Store | None = None
+        self._note_state: Callable[[], None] = lambda: None
+        self._check: RepeatCheck | None = None
+        self._unstored: list[tuple[Run, Result]] = []
+        self._is_storing = False
         self._failures: list[Failure] = []
-        self._first_fault: tuple[Run, Fault] | None = None
+        self._first_crash: tuple[Run, Crash] | None = None
 
-    def complete(self, workers: Workers, checked: bool, shown: bool) -> None:
-        """Carry out the missing runs. If any is still missing afterwards, raise."""
-        finished, trouble, start = self._finished, None, self._finished.mark()
-        # Runs differ in length, so only the overall rate predicts the time left.
-        bar = progress_bar(shown, total=finished.grid.size, initial=finished.count, smoothing=0)
+    def store_in(self, store: Store, note_state: Callable[[], None]) -> None:
+        """Keep the runs in `store`.
+
+        `note_state` records what the runs change in the user's program. It is called before the
+        first run is stored, in case the sweep is killed, and again at the end.
+        """
+        self._store = store
+        self._note_state = note_state
+
+    def play(self, check: RepeatCheck | None) -> None:
+        """Play the missing runs, and raise if any fails. No run is stored before `check`."""
+        self._check = check
         try:
-            with bar as self._bar:
-                while mismatch := self._play(workers, checked):
-                    finished.forget(since=start)
-                    if self._store is not None:
-                        self._store.forget_added()
-                    if not workers.take_turns():
-                        raise ValueError(
-                            f"the results do not follow from the seed alone: {mismatch}. None of "
-                            "this call's runs is kept. Make whatever a run changes anew inside the "
-                            "experiment, or pass replays=0 if results are meant to vary"
-                        )
-                    bar.set_description_str(_TAKING_TURNS)
-        except KeyboardInterrupt:
-            raise self._ending(SweepInterrupted, "interrupted") from None
+            self._dispatch_missing_runs()
         except BrokenExecutor as error:
-            trouble = f"the executor broke down: {error}"
-        except _Hopeless:
+            raise self._error(f"the executor broke down: {error}") from None
+        except _NothingWorks:
             pass
-        if trouble or self._failures:
-            raise self._error(trouble)
+        finally:
+            # If the sweep ends before its check, the replays on resuming will check these runs.
+            self._store_runs()
+            self._note_state()
+        if self._first_crash is not None:
+            run, crash = self._first_crash
+            others = len(self._failures) - 1
+            culprits = f"{run} and {others:,} more" if others else str(run)
+            raise self._error(f"{culprits} failed with {crash.message}")
 
-    def _play(self, workers: Workers, checked: bool) -> str | None:
-        """Play the missing runs, and say how a replay differed, after the first few or the last."""
-        self._failures, self._first_fault, self._suspects = [], None, Suspects()
-        runs = self._finished.grid.missing(self._finished.done)
-        for part in (self._first_few(runs), runs) if checked else (runs,):
-            workers.perform(part, self._report, self._tick)
-            self._tick()
-            if checked and (mismatch := self._suspects.replay(workers, self._tick)):
-                return mismatch
-        return None
+    def summary(self) -> str:
+        """Say how many runs have finished, and where they are."""
+        text = f"{self._finished.count:,} of {self._finished.grid.size:,} runs finished"
+        if self._store is not None:
+            text += f", and are kept in {self._store.path}"
+        return text
 
-    def _first_few(self, runs: Iterator[Run]) -> Iterator[Run]:
-        """Those that begin before any has ended, and at least two."""
-        for earlier, run in enumerate(runs):
-            yield run
-            if earlier and self._suspects.played:
-                return
+    def _dispatch_missing_runs(self) -> None:
+        finished = self._finished
+        first = [] if self._check is None else self._check.runs
+        first_cells = {run.cell for run in first}
+        others = (run for run in finished.missing() if run.cell not in first_cells)
+        with ExitStack() as stack:
+            bar = progress_bar(self._progress, finished.grid.size, finished.count)
+            self._bar = stack.enter_context(bar)
+            if self._store is not None:
+                stack.enter_context(self._store.committing_in_background())
+            dispatch(self._workers, itertools.chain(first, others), self._record, self._catch_up)
 
-    def _report(self, run: Run, attempt: Attempt) -> None:
-        if isinstance(outcome := attempt.outcome, Fault):
-            return self._fail(run, outcome)
-        try:
-            self._finished.admit(outcome.schema)
-        except ValueError as error:
-            return self._fail(run, Fault.of(error))
+    def _record(self, run: Run, outcome: Outcome) -> None:
+        if isinstance(outcome, Result):
+            try:
+                self._finished.admit(outcome.layout)
+            except ValueError as error:
+                outcome = Crash.from_exception(error)
+        if self._check is not None:
+            self._check.record(run, outcome)
+        if isinstance(outcome, Crash):
+            self._record_failure(run, outcome)
+            return
         self._finished.check_room(outcome)
+        self._finished.add(run.cell, outcome)
         if self._store is not None:
-            self._store.add(run, outcome)
-        self._suspects.add(run, outcome, attempt.overlap)
-        return self._finished.add(run.cell, outcome)
+            self._unstored.append((run, outcome))
 
-    def _fail(self, run: Run, fault: Fault) -> None:
-        point = arguments(run.point, self._finished.grid.objects)
-        self._failures.append(Failure(point, run.number, run.seed, fault.message))
-        if self._first_fault is None:
-            self._first_fault = run, fault
+    def _record_failure(self, run: Run, crash: Crash) -> None:
+        grid = self._finished.grid
+        point = arguments(run.point, grid.objects)
+        self._failures.append(Failure(point, run.number, run.seed, crash.message))
+        if self._first_crash is None:
+            self._first_crash = run, crash
             if not self._bar.disable:
-                tqdm.write(f"{run} failed with {fault.message}", file=sys.stderr)
-        tries = max(2 * self._finished.grid.points, _FEWEST_TRIES)
-        if not self._finished.count and len(self._failures) >= tries:
-            raise _Hopeless
+                tqdm.write(f"{run} failed with {crash.message}", file=sys.stderr)
+        most_tries = max(_TRIES_AT_EACH_POINT * grid.points, _FEWEST_TRIES)
+        if self._finished.count == 0 and len(self._failures) >= most_tries:
+            raise _NothingWorks
 
-    def _tick(self) -> None:
+    def _catch_up(self) -> None:
+        """Bring the bar and the store up to date, and make the check once it is ready."""
+        self._update_bar()
+        if self._check is not None and self._check.is_ready():
+            self._make_check(self._check)
+            self._check = None
+        if self._check is None and self._unstored:
+            if not self._is_storing:
+                self._note_state()
+                self._is_storing = True
+            self._store_runs()
+
+    def _make_check(self, check: RepeatCheck) -> None:
+        try:
+            check.repeat()
+        except ValueError:
+            self._unstored = []  # These runs cannot be trusted. The error's `data` has them.
+            raise
+
+    def _store_runs(self) -> None:
         if self._store is not None:
+            with ctrl_c_deferred():
+                self._store.add(self._unstored)
+                self._unstored = []
             self._store.commit()
+
+    def _update_bar(self) -> None:
         if self._failures:
             self._bar.set_postfix(failed=len(self._failures), refresh=False)
-        if ended := self._finished.count + len(self._failures) - self._bar.n:
-            self._bar.update(ended)
+        ended = self._finished.count + len(self._failures)
+        if ended > self._bar.n:
+            self._bar.update(ended - self._bar.n)
 
-    def _error(self, trouble: str | None) -> SweepError:
-        if trouble is None and self._first_fault is not None:
-            run, fault = self._first_fault
-            others = len(self._failures) - 1
-            trouble = f"{run}{f' and {others:,} more' * bool(others)} failed with {fault.message}"
-        error: SweepError = self._ending(SweepError, str(trouble))
+    def _error(self, cause: str) -> SweepError:
+        error = SweepError(f"{cause}. {self.summary()}")
         error.failures = self._failures
-        if self._first_fault is not None:
-            error.add_note(f"\nThe first failure:\n{self._first_fault[1].traceback}")
+        if self._first_crash is not None:
+            _, crash = self._first_crash
+            error.add_note(f"\nThe first failure:\n{crash.traceback}")
         return error
-
-    def _ending(self, kind: type[_Unfinished], cause: str) -> Any:
-        finished = self._finished
-        kept = "" if self._store is None else f", and are kept in {self._store.path}"
-        ending = kind(f"{cause}. {finished.count:,} of {finished.grid.size:,} runs finished{kept}")
-        ending.add_note("This exception's .data holds the runs that finished.")
-        ending.assemble = partial(finished.dataset, self._attrs)
-        return ending

@@ -1,174 +1,275 @@
-"""Carries out runs on threads, on processes, or on an executor or a Dask client of the user's."""
+"""Runs are played in the calling thread, on threads, in processes, or on the user's executor."""
 
-import collections
-import itertools
-import math
 import os
-import queue
 import signal
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import (
-    BrokenExecutor,
-    CancelledError,
-    Executor,
-    Future,
-    ThreadPoolExecutor,
-    wait,
-)
-from contextlib import suppress
-from typing import Any, Self
+import warnings
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from types import FrameType
+from typing import TYPE_CHECKING, Literal, Self, TypeAlias, TypeGuard
 
 from minority_env import checks
-from minority_env.engine import interrupts
-from minority_env.sweeps.experiment import BATCH_SECONDS, Attempt, Experiment, Fault
+from minority_env.sweeps.experiment import Experiment, Outcome, PlayedBatch
 from minority_env.sweeps.grid import Run
 
+if TYPE_CHECKING:
+    from distributed import Client
+
+ALL_CORES = -1
 MAX_WORKERS = 100_000
 
-_TICK_SECONDS = 0.1
-_GRACE_SECONDS = 0.5  # how long a stopped sweep waits for runs that ignore the stop
-_IDLE_SECONDS = 60  # after which a process ends, as it must if the sweep was killed
-_LARGEST_BATCH = 250
-_TASKS_IN_FLIGHT = 256
-_THREAD_COUNTS = "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"
+ExecutorChoice: TypeAlias = "Literal['threads', 'processes'] | Executor | Client | None"
+Task: TypeAlias = Future[PlayedBatch]
+
+_GRACE_SECONDS = 0.5  # A stopped sweep waits this long for runs that ignore the stop.
+_IDLE_SECONDS = 60  # An idle process then ends, as it must if the sweep was killed.
+_TASKS_FOR_EACH_WORKER = 2  # Loky's queue takes this many, and stumbles over more when killed.
+_TASKS_FOR_AN_EXECUTOR = 256
+_THREAD_VARIABLES = {
+    "openmp": ["OMP_NUM_THREADS"],
+    "blas": ["MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"],
+}
 
 
-class _Daemons(Executor):
-    """A thread for each task. Python would wait for a `ThreadPoolExecutor`'s after Ctrl-C."""
+def choose_workers(
+    experiment: Experiment, executor: ExecutorChoice, workers: int | None
+) -> "Workers":
+    """Check the arguments `executor` and `workers` of a sweep, and return what they ask for."""
+    count = _checked_count(workers)
+    if executor is None:
+        if workers is None or count == 1:
+            return _CallingThread(experiment)
+        return _Processes(experiment, count or _cores())
+    if executor == "processes":
+        return _Processes(experiment, count or _cores())
+    if executor == "threads":
+        return _Threads(experiment, count or _cores())
+    if _is_dask_client(executor):
+        return _Dask(experiment, executor, count)
+    if _is_executor(executor):
+        return _UsersExecutor(experiment, executor, count)
+    raise TypeError(
+        'executor must be "threads", "processes", a concurrent.futures.Executor or a Dask Client, '
+        f"not {executor!r}"
+    )
 
-    def submit(self, function: Callable[..., Any], /, *arguments: Any, **_: Any) -> Future[Any]:
-        def work() -> None:
-            try:
-                task.set_result(function(*arguments))
-            except BaseException as error:
-                task.set_exception(error)
 
-        task = Future[Any]()
-        threading.Thread(target=work, daemon=True).start()
-        return task
+def _checked_count(workers: int | None) -> int | None:
+    """Return the number of workers, or None if the user named no number."""
+    if workers is None or workers == ALL_CORES:
+        return None
+    try:
+        return checks.whole("workers", workers, 1, MAX_WORKERS)
+    except ValueError:
+        raise ValueError(
+            f"workers must be from 1 to {MAX_WORKERS:,}, or -1 for all cores, not {workers}"
+        ) from None
+
+
+def _cores() -> int:
+    import joblib
+
+    return int(joblib.cpu_count())
+
+
+def _is_executor(value: object) -> TypeGuard[Executor]:
+    return not isinstance(value, type) and callable(getattr(value, "submit", None))
+
+
+def _is_dask_client(value: object) -> "TypeGuard[Client]":
+    return _is_executor(value) and hasattr(value, "get_executor")
 
 
 class Workers:
-    """Where an experiment runs. Processes of its own last until the `with` block ends."""
+    """Workers play batches of runs, each as one task, inside a `with` block.
 
-    def __init__(self, experiment: Experiment, executor: Any, workers: int | None) -> None:
-        if isinstance(executor, type) or not (
-            executor in (None, "processes") or callable(getattr(executor, "submit", None))
-        ):
-            raise TypeError(
-                'executor must be "processes", a concurrent.futures.Executor or a Dask Client, '
-                f"not {executor!r}"
-            )
-        self._experiment, self._given = experiment, executor
-        self._count = None if workers is None else checks.whole("workers", workers, 1, MAX_WORKERS)
-        self._is_dask = hasattr(executor, "get_executor")
-        self._overlapped = self._in_turns = False
-        if executor == "processes" or self._is_dask:
-            experiment.pickled()  # refuses at once what cannot be sent
-        elif executor is not None and not isinstance(executor, ThreadPoolExecutor):
-            with suppress(Exception):  # it may not need to be sent
-                experiment.pickled()  # as it is now, and not when the executor comes to it
+    Attributes:
+        most_tasks: How many tasks may be submitted at a time.
+        have_begun: Whether any task has been submitted.
+        is_calling_thread: Whether the runs are played by the thread that called the sweep.
+    """
+
+    is_calling_thread = False
+    _executor: Executor
+
+    def __init__(self, experiment: Experiment, most_tasks: int) -> None:
+        self.most_tasks = most_tasks
+        self.have_begun = False
+        self._experiment = experiment
+        self._may_overlap = experiment.is_bundled()
+        self._cleanup = ExitStack()
 
     def __enter__(self) -> Self:
-        from joblib.externals import loky
-
-        self._executor, self._limit = self._given, self._count or _TASKS_IN_FLIGHT
-        if self._given is None:
-            self._executor, self._limit = _Daemons(), self._count or loky.cpu_count()
-        elif self._given == "processes":
-            self._executor = loky.ProcessPoolExecutor(
-                count := self._count or loky.cpu_count(),
-                timeout=_IDLE_SECONDS,
-                initializer=signal.signal,  # Ctrl-C is for the caller, which then ends them
-                initargs=(signal.SIGINT, signal.SIG_IGN),
-                env={name: os.environ.get(name, "1") for name in _THREAD_COUNTS},
-            )
-            self._limit = 2 * count  # what loky's queue takes: it stumbles over more when killed
-        elif self._is_dask:
-            self._executor = self._given.get_executor(pure=False)
-            self._limit = self._count or max(self._limit, 2 * sum(self._given.nthreads().values()))
+        self._start()
+        self._cleanup.enter_context(_stopping_on_ctrl_c(self._experiment))
         return self
 
-    def __exit__(self, kind: object, *_: object) -> None:
-        if self._given == "processes":
-            self._executor.shutdown(kill_workers=kind is not None)
+    def __exit__(self, *exception: object) -> None:
+        self._cleanup.close()
 
-    def take_turns(self) -> bool:
-        """Let no more runs overlap within a process. Return whether that changes anything."""
-        changes, self._in_turns = self._overlapped and not self._in_turns, True
-        return changes
+    def _start(self) -> None:
+        """Make the executor, if it is the sweep's own."""
 
-    def perform(
-        self,
-        runs: Iterator[Run],
-        report: Callable[[Run, Attempt], None],
-        tick: Callable[[], None] = lambda: None,
-    ) -> None:
-        """Call `report` for each run, and `tick` now and then. Either may raise to end it all."""
-        self._runs, self._report, self._batch_size = runs, report, 1
-        self._pending: dict[Future[Any], list[Run]] = {}
-        self._ended: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
-        self._put_back: collections.deque[Run] = collections.deque()
+    def submit(self, batch: list[Run]) -> Task:
+        """Have a worker play `batch`."""
+        self.have_begun = True
+        return self._executor.submit(Experiment.play, self._experiment, batch, self._may_overlap)
+
+    def play_here(self, run: Run) -> Outcome:
+        """Play one run in the calling thread."""
+        return self._play_batch_here([run]).outcomes[0]
+
+    def _play_batch_here(self, batch: list[Run]) -> PlayedBatch:
         try:
-            while self._top_up():
-                tick()
-                with suppress(queue.Empty):
-                    self._settle(self._ended.get(timeout=_TICK_SECONDS))
-        except BaseException as error:
-            try:
-                if isinstance(error, KeyboardInterrupt | BrokenExecutor):
-                    for task in list(self._pending):
-                        if task.done() and not task.cancelled() and task.exception() is None:
-                            self._settle(task)
-            finally:
-                self._stop()
+            return self._experiment.play(batch, self._may_overlap)
+        except CancelledError:  # The experiment caught Ctrl-C itself, as scikit-learn's fits do.
+            raise KeyboardInterrupt from None
+
+    def abandon(self, tasks: Sequence[Task]) -> None:
+        """Stop these unfinished tasks, which are in the order of their submission."""
+        self._experiment.stop()
+        for task in reversed(tasks):
+            task.cancel()
+
+
+class _CallingThread(Workers):
+    is_calling_thread = True
+
+    def __init__(self, experiment: Experiment) -> None:
+        super().__init__(experiment, most_tasks=1)
+
+    def submit(self, batch: list[Run]) -> Task:
+        self.have_begun = True
+        task = Future[PlayedBatch]()
+        task.set_result(self._play_batch_here(batch))
+        return task
+
+
+class _Threads(Workers):
+    """By asking for threads, the user has declared that runs share nothing."""
+
+    def __init__(self, experiment: Experiment, count: int) -> None:
+        super().__init__(experiment, _TASKS_FOR_EACH_WORKER * count)
+        self._count = count
+        self._may_overlap = True
+
+    def _start(self) -> None:
+        # Python waits for these threads as it exits. It would end daemons inside C++, and abort.
+        self._executor = ThreadPoolExecutor(self._count)
+        self._cleanup.callback(self._executor.shutdown, wait=False)
+
+    def abandon(self, tasks: Sequence[Task]) -> None:
+        super().abandon(tasks)
+        wait([task for task in tasks if task.running()], _GRACE_SECONDS)
+
+
+class _Processes(Workers):
+    """These fresh processes end with the sweep."""
+
+    def __init__(self, experiment: Experiment, count: int) -> None:
+        super().__init__(experiment, _TASKS_FOR_EACH_WORKER * count)
+        self._count = count
+        self._is_abandoned = False
+        experiment.pickled()  # This refuses at once what cannot be sent.
+
+    def _start(self) -> None:
+        from joblib.externals import loky
+
+        variables = [name for names in _THREAD_VARIABLES.values() for name in names]
+        pool = loky.ProcessPoolExecutor(
+            self._count,
+            timeout=_IDLE_SECONDS,
+            initializer=signal.signal,  # Ctrl-C is for the caller, which then ends the workers.
+            initargs=(signal.SIGINT, signal.SIG_IGN),
+            env={name: os.environ.get(name, "1") for name in variables},
+        )
+        self._executor = pool
+        self._cleanup.callback(lambda: pool.shutdown(kill_workers=self._is_abandoned))
+
+    def play_here(self, run: Run) -> Outcome:
+        with _threads_as_in_a_worker():
+            return super().play_here(run)
+
+    def abandon(self, tasks: Sequence[Task]) -> None:
+        # A cancelled task would keep loky from killing its workers.
+        self._is_abandoned = True
+
+
+class _UsersExecutor(Workers):
+    def __init__(self, experiment: Experiment, executor: Executor, most_tasks: int | None) -> None:
+        super().__init__(experiment, most_tasks or _TASKS_FOR_AN_EXECUTOR)
+        self._executor = executor
+        if not isinstance(executor, ThreadPoolExecutor):
+            # Take the pickle before any run changes the values in it. It may never be needed.
+            with suppress(Exception):
+                experiment.pickled()
+
+
+class _Dask(Workers):
+    def __init__(self, experiment: Experiment, client: "Client", most_tasks: int | None) -> None:
+        threads = list(client.nthreads().values())
+        enough_tasks = max(_TASKS_FOR_AN_EXECUTOR, _TASKS_FOR_EACH_WORKER * sum(threads))
+        super().__init__(experiment, most_tasks or enough_tasks)
+        self._client = client
+        self._executor = client.get_executor(pure=False)
+        experiment.pickled()  # This refuses at once what cannot be sent.
+        if max(threads, default=1) > 1 and not self._may_overlap:
+            warnings.warn(
+                "each Dask worker plays one run at a time, however many threads it has: to use "
+                "every core, start the workers with --nworkers auto --nthreads 1",
+                stacklevel=4,
+            )
+
+    def play_here(self, run: Run) -> Outcome:
+        with _threads_as_in_a_worker():
+            return super().play_here(run)
+
+    def abandon(self, tasks: Sequence[Task]) -> None:
+        self._experiment.stop()
+        # A worker may never answer, so a daemon thread does the asking.
+        asking = threading.Thread(target=self._stop_cluster, daemon=True)
+        asking.start()
+        asking.join(_GRACE_SECONDS)
+
+    def _stop_cluster(self) -> None:
+        """Cancel the tasks. Dask cannot cancel one that has begun, so ask its run to stop."""
+        with suppress(Exception):  # The cluster may be gone, which is then why the sweep ends.
+            self._executor.shutdown(wait=False)
+            self._client.run(Experiment.stop, self._experiment, on_error="ignore")
+
+
+def _threads_as_in_a_worker() -> AbstractContextManager[object]:
+    """Give BLAS and OpenMP one thread, as a worker process has, so that sums round as there."""
+    import threadpoolctl
+
+    limits = {
+        library: 1
+        for library, variables in _THREAD_VARIABLES.items()
+        if not any(name in os.environ for name in variables)
+    }
+    limiter: AbstractContextManager[object] = threadpoolctl.threadpool_limits(limits)
+    return limiter
+
+
+@contextmanager
+def _stopping_on_ctrl_c(experiment: Experiment) -> Iterator[None]:
+    """Make Ctrl-C stop the experiment, even if a run catches the `KeyboardInterrupt`."""
+    previous = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(previous):
+        yield
+        return
+
+    def handle(number: int, frame: FrameType | None) -> None:
+        try:
+            previous(number, frame)
+        except KeyboardInterrupt:
+            experiment.stop()
             raise
 
-    def _top_up(self) -> bool:
-        """Submit tasks up to the limit, and say whether any is left to wait for."""
-        while len(self._pending) < self._limit and (batch := self._next_batch()):
-            task = self._executor.submit(
-                Experiment.attempt, self._experiment, batch, self._in_turns
-            )
-            self._pending[task] = batch
-            task.add_done_callback(self._ended.put)
-            if not self._ended.empty():
-                break
-        return bool(self._pending)
-
-    def _next_batch(self) -> list[Run]:
-        count = min(len(self._put_back), self._batch_size)
-        batch = [self._put_back.popleft() for _ in range(count)]
-        return batch or list(itertools.islice(self._runs, self._batch_size))
-
-    def _settle(self, task: Future[Any]) -> None:
-        try:
-            attempts, seconds = task.result()
-        except (BrokenExecutor, CancelledError) as error:
-            raise BrokenExecutor(str(error) or "its tasks were cancelled") from error
-        except Exception as error:
-            attempts, seconds = [Attempt(Fault.of(error))] * len(self._pending[task]), math.inf
-        with interrupts.ctrl_c_deferred():
-            batch = self._pending.pop(task)
-            for run, attempt in zip(batch, attempts, strict=False):
-                self._overlapped |= attempt.overlap > 0
-                self._report(run, attempt)
-        self._put_back.extend(batch[len(attempts) :])
-        fitting = len(attempts) * BATCH_SECONDS / max(2 * seconds, 1e-9)
-        self._batch_size = max(1, int(min(fitting, _LARGEST_BATCH)))
-
-    def _stop(self) -> None:
-        self._experiment.stop()
-        if self._given is None:
-            wait(self._pending, _GRACE_SECONDS)
-        elif self._is_dask:  # on a thread, since a worker may never answer
-            wait([_Daemons().submit(self._stop_dask)], _GRACE_SECONDS)
-        elif self._given != "processes":  # a cancelled task keeps loky from killing its workers
-            for task in reversed(self._pending):
-                task.cancel()
-
-    def _stop_dask(self) -> None:
-        """Dask cannot cancel a task that has begun, so its run is asked to stop."""
-        self._executor.shutdown(wait=False)
-        self._given.run(Experiment.stop, self._experiment, on_error="ignore")
+    signal.signal(signal.SIGINT, handle)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)

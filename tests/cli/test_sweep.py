@@ -227,4 +227,19 @@ def test_only_a_plug_ins_runs_are_repeated_as_a_check(command, monkeypatch):
     line = "sweep --cohort coin-flip 11 --burn-in 0 --rounds 9 --workers 1 --output a.csv"
     assert (command(line).status, len(calls)) == (0, 4)
     monkeypatch.setattr(policy_class("coin-flip"), "__module__", "plug_in")
-    assert (command(line).status, len(calls)) == (0, 4 + 5)
+    assert (command(line).status, len(calls)) == (0, 4 + 4 + 2)
+
+
+def test_bundled_policies_play_on_threads_and_plug_ins_in_processes(command, monkeypatch):
+    chosen = []
+
+    def sweep(*arguments, executor, workers, **keywords):
+        chosen.append((executor, workers))
+        return mg.sweep(*arguments, **keywords)
+
+    monkeypatch.setattr("minority_env.sweeps.sweep", sweep)
+    line = "sweep --cohort coin-flip 11 --burn-in 0 --rounds 9 --output a.csv"
+    command(line)
+    monkeypatch.setattr(policy_class("coin-flip"), "__module__", "plug_in")
+    command(line)
+    assert chosen == [("threads", None), ("processes", None)]

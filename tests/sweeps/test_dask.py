@@ -119,10 +119,11 @@ def test_a_cluster_in_this_process_leaves_the_callers_classes_alone():
             return chance
 
     options = {"processes": False, "n_workers": 1, "dashboard_address": None}
-    options |= {"host": "127.0.0.1", "protocol": "tcp"}
+    options |= {"host": "127.0.0.1", "protocol": "tcp", "threads_per_worker": 2}
     scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with distributed.Client(**options, scheduler_kwargs=scheduler, set_as_default=False) as client:
         chance = 0.1
-        assert sweep(lambda seed: Reader().read(), {}, executor=client).value.item() == 0.1
+        with pytest.warns(UserWarning, match="--nthreads 1"):
+            assert sweep(lambda seed: Reader().read(), {}, executor=client).value.item() == 0.1
     chance = 0.9
     assert Reader().read() == 0.9

@@ -69,7 +69,6 @@ def test_values_arrive_as_the_built_in_type_that_they_were_given_as():
     sweep(
         lambda x, seed: got.append(x) or 0,
         {"x": [np.int64(3), 4.0, None, True]},
-        workers=1,
         replays=0,
     )
     assert list(map(type, got)) == [int, float, type(None), bool]
@@ -109,7 +108,7 @@ def test_a_dict_names_the_values_and_a_failure_holds_the_value_itself():
 
 def test_every_point_has_a_run_before_any_has_two():
     order = []
-    sweep(lambda x, seed: order.append(x) or 0, {"x": [1, 2, 3]}, runs=2, workers=1, replays=0)
+    sweep(lambda x, seed: order.append(x) or 0, {"x": [1, 2, 3]}, runs=2, replays=0)
     assert order == [1, 2, 3, 1, 2, 3]
 
 
@@ -141,7 +140,8 @@ def test_an_empty_grid_is_one_point():
         ({"seed": None}, TypeError, "seed"),
         ({"workers": 0}, ValueError, "workers"),
         ({"replays": -1}, ValueError, "replays"),
-        ({"executor": "threads"}, TypeError, "executor"),
+        ({"workers": -2}, ValueError, "-1 for all cores"),
+        ({"executor": "fibres"}, TypeError, "executor"),
     ],
 )
 def test_bad_arguments_are_refused_before_a_store_is_made(store, keywords, error, cause):

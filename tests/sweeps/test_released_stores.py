@@ -1,9 +1,10 @@
 """Stores that releases wrote keep opening and resuming. Never write them again."""
 
 import dataclasses
-import os
+import importlib
 import shutil
 import sqlite3
+import warnings
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -60,6 +61,27 @@ def assert_extends(resumed, old, fresh):
             assert values.sel(run=2).equals(fresh[name].sel(run=2))
 
 
+RUNS_IN = {
+    "squares": 5,
+    "script": 4,
+    "command": 12,
+    "command-2": 12,
+    "evaluate-2": 2,
+    "killed-2": 0,
+    "policies-2": 4,
+    "scenarios-2": 8,
+    "script-0.3.0": 4,
+    "command-0.3.0": 12,
+    "evaluate-0.3.0": 4,
+}
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in RELEASED.glob("*.sqlite")))
+def test_every_store_loads_whole_without_its_experiment(released, name):
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        assert released(name).attrs["finished_runs"] == RUNS_IN[name]
+
+
 def test_a_partial_store_opens_and_resumes(released, store):
     def square(x, seed):
         return {"square": x * x, "digits": ("place", [seed % 10, seed // 10 % 10])}
@@ -75,7 +97,7 @@ def test_a_partial_store_opens_and_resumes(released, store):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["command", "command-2"])
+@pytest.mark.parametrize("name", ["command", "command-2", "command-0.3.0"])
 def test_the_commands_store_is_shown_and_resumes(released, store, capsys, name):
     old, fresh = released(name), store.with_name("fresh.db")
     assert old.attrs["finished_runs"] == 12
@@ -197,6 +219,79 @@ def test_format_2_from_evaluate_resumes(released, store):
     np.testing.assert_array_equal(resumed.reward.sel(run=[0, 1]), old.reward)
 
 
+def test_an_evaluation_by_0_3_0_resumes(released, store):
+    call = partial(mg.evaluate, QLearning(1), ["herd-v1", "hidden-bias-v1"], 3, progress=False)
+    old = released("evaluate-0.3.0")
+    assert_extends(call(store=store), old, call())
+
+
+@pytest.fixture
+def study(modules, tmp_path, monkeypatch):
+    """This is the script whose code, values and files 0.3.0 hashed in its own way."""
+    modules(
+        study="""
+        from pathlib import Path
+
+        import pandas as pd
+
+        import minority_env as mg
+
+        ROUNDS = 200
+        WEIGHTS = pd.DataFrame({"weight": [1.0, 2.0, 3.0, 4.0]})
+
+
+        def number_in(file):
+            "Read one number."
+            return float(Path(file).read_text())
+
+
+        def experiment(memory, crowd, offset, seed):
+            waste = mg.Simulation(crowd, memory=memory, seed=seed).run(ROUNDS).waste
+            return waste * WEIGHTS.weight[memory] * number_in("scale.txt") + number_in(offset)
+        """
+    )
+    monkeypatch.chdir(tmp_path)
+    Path("scale.txt").write_text("2")
+    Path("offset.txt").write_text("10")
+    return importlib.import_module("study")
+
+
+def resume_study(study, store, **options):
+    settings = {"crowd": [Classical(10), QLearning(11)], "offset": Path("offset.txt")}
+    grid = {"memory": [2, 3]}
+    return sweep(study.experiment, grid, runs=3, settings=settings, store=store, **options)
+
+
+def test_a_scripts_store_from_0_3_0_resumes_and_is_hashed_anew(released, store, study):
+    old = released("script-0.3.0")
+    assert_extends(resume_study(study, store), old, resume_study(study, None))
+    study.WEIGHTS.loc[0, "weight"] = 9  # No run reads this row.
+    Path("offset.txt").write_text("10.0")
+    with pytest.raises(ValueError, match=r"WEIGHTS, the file offset\.txt changed"):
+        resume_study(study, store)
+
+
+@pytest.mark.parametrize("edited", ["ROUNDS", "scale.txt", "offset.txt"])
+def test_a_scripts_store_from_0_3_0_refuses_an_edit(released, store, study, edited):
+    released("script-0.3.0")
+    if edited == "ROUNDS":
+        study.ROUNDS = 201
+    else:
+        Path(edited).write_text("3")
+    with pytest.raises(ValueError, match="different experiment: replayed"):
+        resume_study(study, store)
+    assert store.read_bytes() == (RELEASED / "script-0.3.0.sqlite").read_bytes()
+
+
+def test_an_older_store_with_replays_off_is_taken_on_trust_once(released, store, study):
+    released("script-0.3.0")
+    with pytest.warns(UserWarning, match="on trust"):
+        assert resume_study(study, store, replays=0).attrs["finished_runs"] == 6
+    study.ROUNDS = 201
+    with pytest.raises(ValueError, match="ROUNDS changed"):
+        resume_study(study, store, replays=0)
+
+
 def squared(x, seed):
     return x * x
 
@@ -226,9 +321,8 @@ def test_a_stale_log_beside_a_good_store_does_no_harm(store, runs, mode):
     assert mg.load_sweep(store).value.sortby("x").equals(data.value)
 
 
-def test_a_store_in_write_ahead_mode_loads_from_a_read_only_folder(store, monkeypatch):
+def test_a_store_in_write_ahead_mode_loads_from_a_read_only_folder(store):
     shutil.copy(RELEASED / "killed-2.sqlite", store)
     for ending in "-wal", "-shm":  # stops even root from making them, as a read-only disk does
         Path(f"{store}{ending}").symlink_to("no/such/folder")
-    monkeypatch.setattr(os, "access", lambda path, mode: False)
     assert mg.load_sweep(store).x.size == 8

@@ -159,7 +159,7 @@ def test_a_reused_array_is_copied():
         buffer[:] = x
         return buffer
 
-    assert sweep(experiment, {"x": [1, 2]}, workers=1).value.values.ravel().tolist() == [1, 2]
+    assert sweep(experiment, {"x": [1, 2]}).value.values.ravel().tolist() == [1, 2]
 
 
 @pytest.mark.parametrize(
@@ -185,9 +185,22 @@ def test_a_result_that_fits_no_dataset_fails_its_run_and_is_not_stored(store, ex
 
 def test_results_that_will_never_fit_in_memory_stop_the_sweep_at_the_first():
     calls = []
-    with pytest.raises(ValueError, match="1,000,000 runs would take"):
-        sweep(lambda seed: calls.append(seed) or np.zeros(10**6), {}, runs=10**6, workers=1)
+    with pytest.raises(ValueError, match="1,000,000 runs would take") as caught:
+        sweep(lambda seed: calls.append(seed) or np.zeros(10**6), {}, runs=10**6)
     assert len(calls) == 1
+    assert caught.value.data.attrs["finished_runs"] == 0
+
+
+def test_a_result_that_is_too_large_once_padded_does_not_take_the_others_with_it():
+    def experiment(x, seed):
+        return {"small": x + 1, "ragged": np.zeros((10**7, 0) if x else (0, 10**7))}
+
+    with (
+        pytest.warns(UserWarning, match="lacks a result"),
+        pytest.raises(ValueError, match="'ragged' of every run") as caught,
+    ):
+        sweep(experiment, {"x": [0, 1]})
+    assert caught.value.data.small.values.tolist() == [[1], [2]]
 
 
 @pytest.mark.slow

@@ -1,28 +1,33 @@
+import functools
 import importlib
 import itertools
 import os
+import queue
+import random
+import shutil
 import sys
+import time
 from argparse import Namespace
-from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
 from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 
+import networkx
 import numpy as np
+import pandas as pd
 import pytest
+import scipy.sparse
+import scipy.stats
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import minority_env as mg
 from minority_agents import mixed_population
-from minority_env.sweeps import SweepError, resuming
+from minority_env.sweeps import SweepError, replays, resuming
 
 sweep = partial(mg.sweep, progress=False)
 NINE = {"x": range(9)}
-
-
-Unseen = deque  # no hash looks into a library's object, as none looks into a database
 
 
 def counted(calls):
@@ -60,17 +65,17 @@ def assert_refused(store, cause, *arguments, **keywords):
 def slow_replays(monkeypatch):
     """The first replays on resuming seem to take an hour."""
     clock = SimpleNamespace(perf_counter=itertools.count(0, 3600).__next__)
-    monkeypatch.setattr(resuming, "time", clock)
+    monkeypatch.setattr(replays, "time", clock)
 
 
-def test_more_points_and_runs_cost_only_themselves_and_a_replay_at_each_point(store):
+def test_more_points_and_runs_cost_only_themselves_and_the_replays(store):
     calls = []
-    sweep(counted(calls), NINE, runs=2, store=store, workers=1)
+    sweep(counted(calls), NINE, runs=2, store=store)
     earlier = set(calls)
     calls.clear()
-    data = sweep(counted(calls), {"x": range(11)}, runs=3, store=store, workers=1)
-    assert len(calls) == 9 + (33 - 18) + 1
-    assert sorted(x for x, _ in earlier.intersection(calls)) == list(range(9))
+    data = sweep(counted(calls), {"x": range(11)}, runs=3, store=store)
+    assert len(calls) == 18 + (33 - 18) + 2  # The last two are the repeats.
+    assert earlier <= set(calls)
     assert data.identical(sweep(counted([]), {"x": range(11)}, runs=3))
 
 
@@ -141,14 +146,14 @@ def test_a_changed_game_is_refused_wherever_on_the_grid_it_shows(store, shares, 
 
 @pytest.mark.parametrize("corner", [(0, 0), (0, 4), (4, 0), (4, 4)])
 def test_a_change_that_no_code_shows_is_caught_at_the_corners_first(store, corner):
-    hidden = Unseen()
+    hidden = queue.Queue()  # No hash looks into what cannot be pickled, as into a database.
 
     def experiment(x, y, seed):
-        return float((x, y) in hidden)
+        return float((x, y) in hidden.queue)
 
     grid = {"x": range(5), "y": range(5)}
     sweep(experiment, grid, store=store)
-    hidden.append(corner)
+    hidden.put(corner)
     assert_refused(store, "gives value = 1.0 instead of 0.0", experiment, grid, replays=4)
 
 
@@ -175,6 +180,7 @@ def test_a_change_that_no_code_shows_is_caught_at_the_corners_first(store, corne
         "class A:\n odd = property(lambda _: @)\nclass B(A): ...\nexperiment = lambda **_: B().odd",
         "import minority_agents as ma\nWHO = [ma.Frozen(ma.Classical(@))]\n"
         "experiment = lambda x, seed: len(WHO)",
+        "import enum\nK = enum.Enum('K', {'a': 99, 'b': 98})(@)\nexperiment = lambda **_: K is K",
         "import threading\nL = threading.Lock()\nexperiment = lambda x, seed: L.locked() + @",
     ],
 )
@@ -184,17 +190,142 @@ def test_changed_code_or_values_are_refused_though_no_replay_would_show_it(store
     assert_refused(store, "experiment.* changed", from_source(source.replace("@", "98")), NINE)
 
 
-def test_a_higher_cap_that_few_runs_reach_is_refused_until_the_sample_is_accepted(store):
+def test_a_cap_that_no_run_reaches_is_refused_until_the_sample_is_accepted(store):
     def capped(cap):
-        return lambda x, seed: min(cap, np.random.default_rng(seed).exponential(100))
+        return lambda x, seed: min(cap, np.random.default_rng(seed).random())
 
-    old = sweep(capped(300), {"x": [1, 2, 3]}, runs=50, store=store)
-    assert (old.value == 300).any()
-    assert_refused(store, r"experiment\.cap changed.*replays=3", capped(10**6), {"x": [1, 2, 3]})
-    sweep(capped(10**6), {"x": [1, 2, 3]}, store=store, replays=0)
-    assert_refused(store, "cap changed", capped(10**6), {"x": [1, 2, 3]})  # nothing was checked
-    sweep(capped(10**6), {"x": [1, 2, 3]}, store=store, replays=3, workers=1)
-    assert sweep(capped(10**6), {"x": [1, 2, 3]}, runs=50, store=store).identical(old)
+    grid = {"x": [1, 2, 3]}
+    old = sweep(capped(2), grid, runs=50, store=store)
+    assert_refused(store, r"experiment\.cap changed.*replays=20", capped(3), grid)
+    sweep(capped(3), grid, store=store, replays=3)
+    assert sweep(capped(3), grid, runs=50, store=store).identical(old)
+
+
+def test_changed_code_is_refused_even_with_replays_off(store):
+    def timed(factor):
+        return lambda x, seed: {"y": factor * x, "time": time.perf_counter()}
+
+    for runs in 1, 2:
+        sweep(timed(1), NINE, runs=runs, store=store, replays=0)
+    assert_refused(store, "factor changed", timed(100), NINE, runs=3, replays=0)
+
+
+def test_a_refusal_after_replays_carries_the_stored_runs(store, monkeypatch):
+    def experiment(seed):
+        return len(os.environ["WORD"])
+
+    monkeypatch.setenv("WORD", "one")
+    stored = sweep(experiment, {}, store=store)
+    monkeypatch.setenv("WORD", "three")
+    with pytest.raises(ValueError, match="replayed") as caught:
+        sweep(experiment, {}, store=store)
+    assert caught.value.data.identical(stored)
+
+
+@pytest.mark.parametrize(
+    ("points", "runs", "replayed"), [(1, 8, 8), (1, 50, 20), (3, 50, 20), (30, 2, 30)]
+)
+def test_resuming_replays_every_point_and_at_least_twenty_runs_or_all(
+    store, points, runs, replayed
+):
+    calls = []
+    for _ in range(2):
+        calls.clear()
+        sweep(counted(calls), {"x": range(points)}, runs=runs, store=store)
+    assert len(calls) == len(set(calls)) == replayed
+    assert {x for x, _ in calls} == set(range(points))
+
+
+def tensor(k):
+    return pytest.importorskip("torch").tensor([1.0, k])
+
+
+def linear_layer(k):
+    torch = pytest.importorskip("torch")
+    layer = torch.nn.Linear(1, 1, bias=False)
+    torch.nn.init.constant_(layer.weight, k)
+    return layer
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda k: pd.DataFrame({"a": [1, k], "b": ["x", "y"]}),
+        lambda k: pd.Series([1, k]).to_xarray(),
+        lambda k: networkx.cycle_graph(3 + k),
+        lambda k: networkx.Graph([(0, 1, {"weight": k})]),
+        lambda k: scipy.sparse.csr_array([[0, k]]),
+        lambda k: scipy.stats.norm(k),
+        lambda k: np.vectorize(lambda x: x + k),
+        lambda k: np.poly1d([1, k]).__call__,
+        pytest.param(tensor, marks=pytest.mark.slow),
+        pytest.param(linear_layer, marks=pytest.mark.slow),
+    ],
+)
+def test_a_librarys_object_counts_by_its_content(store, make):
+    def naming(value):
+        return lambda seed: value is None
+
+    first, same, other = make(1), make(1), make(2)
+    sweep(naming(first), {}, store=store)
+    scipy.stats.norm.rvs()  # A distribution holds NumPy's global generator, which this moves on.
+    sweep(naming(same), {}, store=store)
+    assert_refused(store, r"experiment\.value\S* changed", naming(other), {})
+
+
+def test_looking_at_a_graph_is_no_edit_and_hides_none(store):
+    graph = networkx.cycle_graph(5)
+
+    def experiment(seed):
+        return graph.degree[0]
+
+    sweep(experiment, {}, runs=2, store=store)
+    assert len(graph.edges) == len(graph.adj)
+    sweep(experiment, {}, runs=2, store=store)
+    graph.add_edge(2, 4)
+    assert_refused(store, "graph changed", experiment, {})
+
+
+def test_the_state_of_a_librarys_own_globals_is_no_edit(store):
+    draw = random.random
+
+    def experiment(seed):
+        return draw is None or sys.stdout is None or os.environ is None
+
+    for _ in range(2):
+        sweep(experiment, {}, store=store)
+        draw()
+
+
+@pytest.mark.parametrize("use", ["import lib\nf = lambda x: lib.f(x)", "from lib import f"])
+def test_an_upgrade_of_a_library_is_no_edit(store, tmp_path, monkeypatch, use):
+    releases = [
+        "def f(x): return x",
+        "import functools\n@functools.cache\ndef f(x): return x",
+        "def checked(g): return lambda x: g(x)\n@checked\ndef f(x): return x",
+        "class Identity:\n def __call__(self, x): return x\nf = Identity()",
+    ]
+    for runs, release in enumerate(releases, 1):
+        library = ModuleType("lib")
+        library.__file__ = str(tmp_path / "site-packages" / "lib.py")
+        exec(release, vars(library))
+        monkeypatch.setitem(sys.modules, "lib", library)
+        experiment = from_source(f"{use}\nexperiment = lambda x, seed: f(x)")
+        assert sweep(experiment, NINE, runs=runs, store=store).value.sum() == 36 * runs
+
+
+def test_the_hashes_do_not_depend_on_where_or_how_this_package_defines_things(store, monkeypatch):
+    source = (
+        "import collections, minority_env as mg\n"
+        "GAME, GAMES = mg.Game(5), collections.deque([mg.Game(7)])\n"
+        "def experiment(seed): return GAME.n + GAMES[0].n + callable(mg.Simulation)"
+    )
+    sweep(from_source(source), {}, store=store)
+    later = make_dataclass("Game", [("n", int), ("later_rule", object, None)])
+    later.__module__ = "minority_env.elsewhere"
+    monkeypatch.setattr(mg, "Game", later)
+    monkeypatch.setattr(mg, "Simulation", functools.cache(mg.load_sweep))
+    assert sweep(from_source(source), {}, runs=2, store=store).value.sum() == 2 * 13
 
 
 @pytest.mark.parametrize(
@@ -202,6 +333,7 @@ def test_a_higher_cap_that_few_runs_reach_is_refused_until_the_sample_is_accepte
     [
         ("", "# moved\n\n"),
         ("def odd():\n 'One.'\n return 1", "def odd():\n 'Two.'\n return 1"),
+        ("def odd(): return sum([1][:])", "def odd():\n 'One.'\n return sum([1][:])"),
         ("def unused(): return 1", "def unused(): return 2"),
         ("A.runs, A.plot = 2, 'a.png'", "A.runs, A.plot = 20, 'b.png'"),
         ("CACHE.update(a=1, b=2)", "CACHE.update(b=2, a=1)"),
@@ -223,6 +355,24 @@ def test_what_the_runs_themselves_change_is_no_edit(store):
         assert sweep(experiment, NINE, store=store).value.sum() == 204
 
 
+def test_what_the_runs_change_is_noted_before_a_kill_can_leave_runs_in_the_store(store):
+    killed = store.with_name("killed.db")
+    source = (
+        "import time\nLOG = [time.perf_counter()]\n"
+        "def experiment(x, seed, pause): return LOG.append(x) or pause(x) or x"
+    )
+
+    def copy_the_store(x):
+        time.sleep(0.06 * (x == 8))  # The check follows this run, and then storing begins.
+        if x == 1 and not killed.exists():
+            shutil.copy(store, killed)
+
+    sweep(from_source(source), NINE, settings={"pause": copy_the_store}, store=store)
+    assert mg.load_sweep(killed).attrs["finished_runs"] == 2
+    data = sweep(from_source(source), NINE, settings={"pause": copy_the_store}, store=killed)
+    assert data.value.sum() == 36
+
+
 def test_state_in_a_default_hides_no_edit_of_the_code(store):
     source = "experiment = lambda x, seed, cache={}: cache.setdefault(x, x == @)"
     sweep(from_source(source.replace("@", "99")), NINE, store=store)
@@ -241,7 +391,7 @@ def test_an_environment_variable_is_caught_at_any_of_many_points(store, monkeypa
 
 @pytest.mark.parametrize(("runs", "replayed"), [(1, 3), (6, 5), (10, 9)])
 def test_slow_replays_end_at_a_tenth_of_the_stored_work(store, slow_replays, runs, replayed):
-    calls = Unseen()
+    calls = []
     for _ in range(2):
         calls.clear()
         sweep(counted(calls), NINE, runs=runs, store=store)
@@ -250,7 +400,7 @@ def test_slow_replays_end_at_a_tenth_of_the_stored_work(store, slow_replays, run
 
 def test_a_store_from_another_python_is_replayed_at_every_point(store, slow_replays, monkeypatch):
     sweep(from_source("experiment = lambda x, seed: x == -1"), NINE, store=store)
-    monkeypatch.setattr(resuming, "PYTHON", "another")
+    monkeypatch.setattr(resuming, "SCHEME", "another")
     for odd in range(9):
         assert_refused(
             store, f"x={odd},", from_source(f"experiment = lambda x, seed: x == {odd}"), NINE
@@ -258,20 +408,57 @@ def test_a_store_from_another_python_is_replayed_at_every_point(store, slow_repl
     sweep(from_source("experiment = lambda x, seed: x == -2"), NINE, store=store)
 
 
+@pytest.mark.parametrize(
+    "declaring",
+    [
+        lambda file: {"grid": {}, "settings": {"given": file}},
+        lambda file: {"grid": {}, "settings": {"given": {"inputs": [file]}}},
+        lambda file: {"grid": {}, "settings": {"given": Namespace(data=file)}},
+        lambda file: {"grid": {"given": [file]}},
+    ],
+)
+@pytest.mark.parametrize("replays", [None, 0])
+def test_a_file_counts_by_its_content_if_a_path_declares_it(store, declaring, replays):
+    file, log = store.with_name("data.txt"), store.with_name("log.txt")
+
+    def experiment(given, seed):
+        with log.open("a") as lines:
+            return lines.write("played")
+
+    call = declaring(file) | {"experiment": experiment, "replays": replays}
+    file.write_text("99")
+    sweep(store=store, **call)
+    os.utime(file, (0, 0))
+    sweep(store=store, **call)
+    file.write_text("98")
+    assert_refused(store, "the file .*data.txt changed", **call)
+
+
 @pytest.mark.parametrize("kind", [str, Path])
-def test_a_data_file_that_the_code_names_counts(store, kind):
-    file = store.with_name("odd.txt")
+def test_a_file_that_only_the_code_names_is_left_to_the_replays(store, kind):
+    file = store.with_name("rows.txt")
     name = kind(file)
 
-    def experiment(x, seed):
-        return x == int(Path(name).read_text())
+    def experiment(seed):
+        return int(Path(name).read_text().split()[seed % 101])
 
-    file.write_text("99")
-    sweep(experiment, NINE, store=store)
-    os.utime(file, (0, 0))
-    sweep(experiment, NINE, store=store)
-    file.write_text("98")
-    assert_refused(store, "the file at experiment.name changed", experiment, NINE)
+    rows = ["1"] * 101
+    file.write_text(" ".join(rows))
+    seeds = sweep(experiment, {}, runs=8, store=store).seed.values
+    file.write_text("\n".join(rows))
+    sweep(experiment, {}, runs=8, store=store)
+    rows[seeds[2] % 101] = "999"
+    file.write_text(" ".join(rows))
+    assert_refused(store, "run 2 .* gives value = 999", experiment, {})
+
+
+def test_an_output_named_by_a_string_and_the_store_itself_are_no_inputs(store):
+    output = store.with_name("out.csv")
+    settings = {"output": str(output), "store": store, "folder": store.parent}
+    for runs in 1, 2, 3:
+        data = sweep(lambda **_: 0, {}, runs=runs, settings=settings, store=store)
+        data.to_dataframe().to_csv(output)
+    assert data.attrs["finished_runs"] == 3
 
 
 @pytest.mark.parametrize(
@@ -351,13 +538,13 @@ def test_an_unchanged_script_is_seen_to_be_so_by_the_next_process(
         settings = {"who": sim.population(), "capacity": sim.game.capacity}
         options = argparse.Namespace(store="sweep.db")
         experiment = lambda x, **_: print("called") or helper.size() + len(options.store)
-        mg.sweep(experiment, {"x": range(9)}, settings=settings, store=options.store, workers=1)
+        mg.sweep(experiment, {"x": range(9)}, settings=settings, store=options.store)
     """
     calls = []
     for hashing in "12":
         monkeypatch.setenv("PYTHONHASHSEED", hashing)
         calls.append(start_script(source).communicate()[0].count("called"))
-    assert calls == [9 + 1, 9]
+    assert calls == [9 + 2, 9]
 
 
 def test_objects_on_the_grid_resume_by_their_labels(store):

@@ -18,7 +18,7 @@ import pytest
 
 import minority_env as mg
 from minority_env.sweeps import store_file
-from minority_env.sweeps.store import opened
+from minority_env.sweeps.store import open_to_read, open_to_write
 
 sweep = partial(mg.sweep, progress=False)
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
@@ -161,7 +161,7 @@ def test_a_flipped_bit_is_reported_or_changes_nothing(store):
 
 
 def test_a_lock_that_was_opened_just_before_its_release_is_no_lock(store, monkeypatch):
-    first, connect = opened(store, to_write=True), store_file._connect
+    first, connect = open_to_write(store), store_file._connect
 
     def connect_as_the_first_ends(*arguments, **keywords):
         connection = connect(*arguments, **keywords)
@@ -172,7 +172,7 @@ def test_a_lock_that_was_opened_just_before_its_release_is_no_lock(store, monkey
     first.__enter__()
     monkeypatch.setattr(store_file, "_refuse_foreign", lambda path: None)
     monkeypatch.setattr(store_file, "_connect", connect_as_the_first_ends)
-    with pytest.raises(BlockingIOError), opened(store, to_write=True):
+    with pytest.raises(BlockingIOError), open_to_write(store):
         pass  # a third writer would make a new lock file, and so get in too
     assert sweep(square, {"x": [2]}, store=store).square.item() == 4
 
@@ -189,8 +189,19 @@ def test_a_viewers_open_query_delays_commits_and_stops_nothing(store):
                 viewer.execute("COMMIT")
             return x
 
-        data = sweep(experiment, {"x": [0, 1, 2, 3]}, store=store, workers=1, replays=0)
+        data = sweep(experiment, {"x": [0, 1, 2, 3]}, store=store, replays=0)
     assert mg.load_sweep(store).identical(data)
+
+
+def test_a_reader_who_may_not_write_still_keeps_commits_out_while_it_reads(store, monkeypatch):
+    sweep(square, {"x": [1]}, store=store)
+    monkeypatch.setattr("os.access", lambda *_, **__: False)
+    with (
+        open_to_read(store),
+        closing(sqlite3.connect(store, timeout=0)) as writer,
+        pytest.raises(sqlite3.OperationalError, match="locked"),
+    ):
+        writer.execute("BEGIN EXCLUSIVE")
 
 
 def copy_during_a_commit(store, copy):
@@ -273,6 +284,8 @@ def test_a_running_sweep_can_be_read_but_not_joined(store, start_script):
     reached, release = threading.Event(), threading.Event()
 
     def experiment(x, seed):
+        if x == 1:
+            time.sleep(0.06)  # This ends the batch that quick runs share.
         if x == 2:
             while mg.load_sweep(store).attrs["finished_runs"] < 2:
                 time.sleep(0.01)
@@ -281,7 +294,7 @@ def test_a_running_sweep_can_be_read_but_not_joined(store, start_script):
         return square(x, seed)
 
     with ThreadPoolExecutor() as background:
-        first = background.submit(sweep, experiment, {"x": range(4)}, store=store, workers=1)
+        first = background.submit(sweep, experiment, {"x": range(4)}, store=store, replays=0)
         try:
             assert reached.wait(60)
             np.testing.assert_array_equal(mg.load_sweep(store).square[:, 0], [0, 1, np.nan, np.nan])
@@ -310,7 +323,7 @@ def test_runs_are_stored_while_a_later_one_lasts_and_outlive_a_kill(store, start
                 os.kill(os.getpid(), signal.SIGKILL)
             return x * x
 
-        mg.sweep(experiment, {"x": range(2000)}, store="sweep.db", workers=1)
+        mg.sweep(experiment, {"x": range(2000)}, store="sweep.db", replays=0)
     """)
     assert process.wait() == -signal.SIGKILL
     assert mg.load_sweep(store).value.count() == 1500
@@ -332,10 +345,15 @@ def test_a_full_disk_stops_the_sweep_and_loses_no_stored_run(store, start_script
 
         sweep = mg.sweep
         resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
-        sweep(experiment, {"x": range(100)}, store="sweep.db", workers=1)
+        try:
+            sweep(experiment, {"x": range(100)}, store="sweep.db")
+        except OSError as error:
+            assert error.data.finished_runs > mg.load_sweep("sweep.db").finished_runs
+            raise
     """)
     begun, complaint = process.communicate()
     assert "OSError: cannot use sweep.db" in complaint
+    assert "AssertionError" not in complaint
     assert 0 < mg.load_sweep(store).attrs["finished_runs"] < len(begun.split()) < 99
     data = sweep(lambda x, seed: {"bulk": [x] * 1000}, {"x": range(100)}, store=store, replays=9)
     assert (data.bulk == data.x).all()

@@ -1,3 +1,4 @@
+import collections
 import gc
 import importlib
 import itertools
@@ -35,18 +36,25 @@ def closure(rounds=500):
 
 @pytest.fixture(scope="module")
 def serial():
-    return sweep(closure(), GRID, runs=3, workers=1)
+    return sweep(closure(), GRID, runs=3)
 
 
-@pytest.fixture(params=["own threads", "executor"])
+@pytest.fixture(params=[None, "threads", "own"])
 def executor(request):
     with ThreadPoolExecutor(2) as pool:
-        yield pool if request.param == "executor" else None
+        yield pool if request.param == "own" else request.param
 
 
-@pytest.mark.parametrize("workers", [None, 1, 7])
+@pytest.mark.parametrize("workers", [None, -1, 1, 7])
+@pytest.mark.parametrize("executor", ["threads", "own"], indirect=True)
 def test_results_do_not_depend_on_the_workers(serial, executor, workers):
     assert sweep(closure(), GRID, runs=3, executor=executor, workers=workers).identical(serial)
+
+
+@pytest.mark.parametrize("workers", [None, 1])
+def test_by_default_the_calling_thread_plays_every_run(workers):
+    data = sweep(lambda seed: threading.get_ident(), {}, runs=5, workers=workers)
+    assert (data.value == threading.get_ident()).all()
 
 
 @pytest.mark.slow
@@ -61,7 +69,7 @@ def test_a_closure_runs_and_resumes_in_other_processes(serial, store, method):
 
 @pytest.mark.slow
 @posix
-def test_what_cannot_be_pickled_runs_on_threads_and_is_explained_elsewhere(executor):
+def test_what_cannot_be_pickled_runs_in_this_process_and_is_explained_elsewhere(executor):
     lock = threading.Lock()
 
     def experiment(seed):
@@ -73,17 +81,19 @@ def test_what_cannot_be_pickled_runs_on_threads_and_is_explained_elsewhere(execu
         pytest.raises(SweepError, match=r"cannot be sent to other processes .*lock"),
     ):
         sweep(experiment, {}, executor=pool)
+    with pytest.raises(TypeError, match="cannot be sent to other processes"):
+        sweep(experiment, {}, workers=-1)
 
 
 @pytest.mark.slow
-def test_processes_of_its_own_give_the_same_results_and_end_with_the_sweep(serial):
+def test_workers_are_processes_that_give_the_same_results_and_end_with_the_sweep(serial):
     def experiment(**keywords):
         return closure()(**keywords).as_dict() | {"process": os.getpid()}
 
-    data = sweep(experiment, GRID, runs=3, executor="processes", workers=1)
+    data = sweep(experiment, GRID, runs=3, workers=2, replays=0)
     assert data.drop_vars("process").equals(serial)
-    (process,) = np.unique(data.process)
-    assert process not in [os.getpid(), *(child.pid for child in multiprocessing.active_children())]
+    alive = {os.getpid(), *(child.pid for child in multiprocessing.active_children())}
+    assert alive.isdisjoint(np.unique(data.process))
 
 
 @pytest.fixture
@@ -100,72 +110,94 @@ def test_a_reused_pool_runs_each_sweeps_own_classes(forked):
         def read(self):
             return chance
 
+    def experiment(reader, seed):
+        return {"read": reader.read(), "same": type(reader) is Reader}
+
+    for chance in 0.1, 0.9, 0.1:
+        data = sweep(experiment, {"reader": [Reader()]}, executor=forked)
+        assert [values.item() for values in data.values()] == [chance, True]
+
+
+@pytest.mark.slow
+@posix
+def test_a_value_that_numba_froze_in_a_reused_pool_is_refused(forked):
     @numba.njit
     def jitted():
         return chance
 
-    def experiment(reader, seed):
-        return {"read": reader.read(), "jitted": jitted.py_func(), "same": type(reader) is Reader}
-
-    for chance in 0.1, 0.9, 0.1:
-        data = sweep(experiment, {"reader": [Reader()]}, executor=forked)
-        assert [values.item() for values in data.values()] == [chance, chance, True]
+    chance = 0.1
+    assert sweep(lambda seed: jitted.py_func(), {}, executor=forked).value.item() == 0.1
+    chance = 0.9
+    with pytest.raises(ValueError, match=r"gives value = 0\.9 instead of 0\.1"):
+        sweep(lambda seed: jitted.py_func(), {}, executor=forked)
 
 
 @pytest.mark.slow
 @posix
-def test_a_reused_pool_follows_the_users_modules(forked, modules):
-    modules(helper="SCALE = None\ndef size(): return 2 * (SCALE or 1)")
+def test_a_module_that_is_not_as_the_workers_have_it_is_refused(forked, modules, store):
+    modules(helper="SCALE = 1\ndef size(): return 2 * SCALE")
     helper = importlib.import_module("helper")
 
-    def size():
-        return sweep(lambda seed: helper.size(), {}, executor=forked).value.item()
+    def size(**options):
+        return sweep(lambda seed: helper.size(), {}, executor=forked, **options).value.item()
 
     assert size() == 2
     helper.SCALE = 10
-    assert size() == 20
-    helper.SCALE = None
-    assert size() == 2
-    modules(helper="SCALE = 100\ndef size(): return 3 * SCALE")
+    with pytest.raises(ValueError, match=r"value = 20 instead of 2.*import your modules afresh"):
+        size(store=store)
+    assert mg.load_sweep(store).attrs["finished_runs"] == 0
+    modules(helper="SCALE = 1\ndef size(): return 3 * SCALE")
     importlib.reload(helper)
-    assert size() == 300
+    with pytest.raises(ValueError, match="value = 3 instead of 2"):
+        size()
 
 
 @pytest.mark.slow
 @posix
-def test_a_modules_objects_travel_and_two_sweeps_on_a_pool_keep_their_own(forked, modules):
+def test_workers_import_the_users_modules_so_each_class_exists_once(forked, modules):
+    forked.submit(int).result()  # Its process begins before the modules are imported.
     modules(
-        config="""
-        import functools, types, numpy
-        OPTIONS, RATES, COLD, SET = types.SimpleNamespace(alpha=1), numpy.ones(1), 1, 0
-        rate = functools.cache(lambda: RATES[0])
-        def read(): return [OPTIONS.alpha, rate(), COLD is None, SET]
-        """
+        kinds="""
+        import enum, functools
+        class Size(enum.Enum):
+            SMALL = 11, 2
+            def __init__(self, n, memory): self.n = n
+
+        REGISTRY = {}
+        class Crowd:
+            def __init_subclass__(cls): REGISTRY[cls.__name__] = cls
+        class Few(Crowd):
+            @functools.cached_property
+            def n(self): return 3
+
+        @functools.singledispatch
+        def count(value): return 0
+        count.register(Few, lambda crowd: crowd.n)
+        """,
+        crowds="""
+        def is_small(size):
+            from kinds import Size
+            return size is Size.SMALL
+        """,
     )
-    config = importlib.import_module("config")
-    forked.submit(int).result()  # its process now has the module as it was
-    config.OPTIONS.alpha, config.RATES, config.COLD = 5, np.array([6]), None
+    kinds, crowds = importlib.import_module("kinds"), importlib.import_module("crowds")
 
-    def experiment(x, seed):
-        config.SET = x
-        return np.array(config.read())
+    def experiment(size, seed):
+        return np.array([crowds.is_small(size), size.n, kinds.count(kinds.REGISTRY["Few"]())])
 
-    class Interleaving:
-        """Lets another sweep use the pool before each of this one's tasks."""
+    data = sweep(experiment, {}, settings={"size": kinds.Size.SMALL}, executor=forked)
+    assert data.value.values.tolist() == [[1, 11, 3]]
 
-        def submit(self, *arguments):
-            config.OPTIONS.alpha = 9
-            assert sweep(experiment, {"x": [0]}, executor=forked).value[0, 0, 0] == 9
-            return forked.submit(*arguments)
 
-    first = sweep(experiment, {"x": [7]}, executor=forked)
-    assert first.value.values.ravel().tolist() == [5, 6, 1, 7]
-    assert (
-        sweep(experiment, {"x": [7]}, runs=3, executor=Interleaving())
-        .value[0, :, 0]
-        .values.tolist()
-        == [5] * 3
-    )
+@pytest.mark.slow
+@posix
+def test_a_module_that_a_worker_lacks_is_named(forked, modules, tmp_path):
+    forked.submit(int).result()
+    modules(helper="def experiment(seed): return 0")
+    experiment = importlib.import_module("helper").experiment
+    (tmp_path / "helper.py").unlink()
+    with pytest.raises(SweepError, match=r"'helper'.*every worker can import"):
+        sweep(experiment, {}, executor=forked)
 
 
 @pytest.mark.slow
@@ -173,7 +205,7 @@ def test_a_compiled_policy_from_the_users_module_plays_in_other_processes(module
     modules(
         sitting="""
         import dataclasses, typing, numpy as np, minority_env as mg
-        SIDE = 0
+        SIDE = 1
 
         @mg.compiled
         class Sides(typing.NamedTuple):
@@ -193,7 +225,6 @@ def test_a_compiled_policy_from_the_users_module_plays_in_other_processes(module
         """
     )
     sitting = importlib.import_module("sitting")
-    sitting.SIDE = 1
     assert sweep(sitting.experiment, {}, executor="processes", workers=1).value.item() == 5
 
 
@@ -203,10 +234,10 @@ def test_a_pool_keeps_nothing_for_each_sweep(forked):
     def kept(seed):
         return sum(type(each) is Experiment for each in gc.get_objects())
 
-    before = sweep(kept, {}, executor=forked).value.item()
+    before = sweep(kept, {}, executor=forked, replays=0).value.item()
     for _ in range(10):
         sweep(lambda seed: 0, {}, executor=forked)
-    assert sweep(kept, {}, executor=forked).value.item() <= before + 1
+    assert sweep(kept, {}, executor=forked, replays=0).value.item() <= before + 1
 
 
 @posix
@@ -231,72 +262,89 @@ def test_a_forked_pool_works_after_the_parent_has_used_openmp(start_script, monk
     assert process.communicate()[0] == "1\n"
 
 
-@pytest.mark.parametrize(
-    "library", ["random", "numpy", pytest.param("torch", marks=pytest.mark.slow)]
-)
-def test_runs_that_seed_a_global_generator_do_not_disturb_each_other(executor, library):
-    if library == "torch":
-        torch = pytest.importorskip("torch")
-        reseed, draw = torch.manual_seed, lambda: torch.rand(1).item()
-    else:
-        module = random if library == "random" else np.random
-        reseed, draw = module.seed, module.random
-
+@pytest.mark.parametrize("executor", [None, "own"], indirect=True)
+@pytest.mark.parametrize("generator", [random, np.random])
+def test_runs_that_seed_a_global_generator_do_not_disturb_each_other(executor, generator):
     def experiment(x, seed):
-        reseed(seed % 2**32)
+        generator.seed(seed % 2**32)
         time.sleep(0.002)
-        return draw()
+        return generator.random()
 
-    data = sweep(experiment, {"x": range(4)}, runs=3, workers=4, executor=executor)
+    data = sweep(experiment, {"x": range(4)}, runs=3, executor=executor)
     assert data.value.values.ravel().tolist() == [
         experiment(0, seed) for seed in data.seed.values.ravel().tolist()
     ]
 
 
-def test_runs_that_set_a_global_take_turns_and_no_wrong_one_is_kept(store, executor):
+@pytest.mark.parametrize(
+    ("executor", "workers"),
+    [(None, None), ("own", 2), pytest.param(None, 2, marks=pytest.mark.slow)],
+    indirect=["executor"],
+)
+def test_runs_that_set_a_global_are_right(store, executor, workers):
     shared = {}
 
-    def experiment(x, seed):
+    def experiment(x, y, seed):
         shared["x"] = x
-        time.sleep(0.01)
+        time.sleep(0.005)
         return shared["x"]
 
-    for runs in 2, 3:
-        data = sweep(
-            experiment, {"x": range(4)}, runs=runs, store=store, workers=2, executor=executor
-        )
-        assert (data.value == data.x).all()
-        assert mg.load_sweep(store).identical(data)
+    grid = {"x": range(4), "y": range(5)}
+    data = sweep(experiment, grid, runs=2, store=store, workers=workers, executor=executor)
+    assert (data.value == data.x).all()
+    assert mg.load_sweep(store).identical(data)
 
 
-@pytest.mark.parametrize("workers", [1, 2])
-def test_state_that_outlasts_a_run_is_refused_early_and_older_runs_are_kept(store, workers):
-    calls = itertools.count()
+def test_state_that_outlasts_a_run_is_refused_early_and_older_runs_are_kept(store, executor):
+    calls = []
 
     def experiment(x, seed):
         time.sleep(0.002)
-        return x and next(calls)
+        calls.append(x)
+        return x and len(calls)
 
     sweep(experiment, {"x": [0]}, store=store)
-    with pytest.raises(ValueError, match=r"do not follow from the seed.*run 0 \(x=.*replays=0"):
-        sweep(experiment, {"x": range(1, 1000)}, store=store, workers=workers)
-    assert next(calls) < 100
+    cause = r"do not follow from the seed.*run 0 \(x=.*replays=0"
+    with pytest.raises(ValueError, match=cause) as caught:
+        sweep(experiment, {"x": range(1, 2000)}, store=store, executor=executor, workers=1)
+    assert 2 <= caught.value.data.attrs["finished_runs"] < 200
     assert mg.load_sweep(store).attrs["finished_runs"] == 1
     assert sweep(experiment, {"x": [1, 2]}, store=store, replays=0).attrs["finished_runs"] == 2
 
 
-def test_state_that_only_later_runs_share_is_refused_at_the_end(store):
+@pytest.mark.slow
+@posix
+@pytest.mark.parametrize("grid", [{}, {"x": [1, 2]}])
+def test_state_that_outlasts_a_run_in_another_process_is_refused(forked, grid):
     calls = itertools.count()
     with pytest.raises(ValueError, match="do not follow from the seed"):
-        sweep(lambda x, seed: x > 5 and next(calls), {"x": range(100)}, store=store, workers=1)
+        sweep(lambda **_: next(calls), grid, runs=2, executor=forked)
+
+
+def test_state_that_only_later_points_share_is_refused_before_any_run_is_stored(store):
+    calls = itertools.count()
+    with pytest.raises(ValueError, match="do not follow from the seed") as caught:
+        sweep(lambda x, seed: x > 5 and next(calls), {"x": range(100)}, store=store)
+    assert caught.value.data.value.sel(x=[0, 99]).notnull().all()
     assert mg.load_sweep(store).attrs["finished_runs"] == 0
 
 
-@pytest.mark.parametrize(("runs", "fewest", "most"), [(1, 0, 0), (2, 1, 1), (19, 1, 1), (50, 1, 5)])
-def test_the_check_repeats_one_run_or_up_to_a_tenth(runs, fewest, most):
-    calls = []
-    sweep(lambda seed: calls.append(seed) or 0, {}, runs=runs, workers=1)
-    assert fewest <= len(calls) - runs <= most
+def test_another_run_is_repeated_if_those_at_both_ends_fail():
+    calls = itertools.count()
+    with pytest.raises(ValueError, match=r"played again, run 0 \(x=1,"):
+        sweep(lambda x, seed: next(calls) / (x % 2), {"x": range(3)})
+
+
+@pytest.mark.parametrize(
+    ("points", "runs", "repeated"),
+    [(1, 1, []), (1, 50, [(0, 0), (0, 1)]), (9, 5, [(0, 0), (8, 0)])],
+)
+def test_the_check_repeats_the_first_run_of_the_first_and_of_the_last_point(points, runs, repeated):
+    calls = collections.Counter()
+    data = sweep(lambda x, seed: calls.update([seed]) or 0, {"x": range(points)}, runs=runs)
+    expected = collections.Counter(data.seed.values.ravel().tolist())
+    expected.update(data.seed.values[cell] for cell in repeated)
+    assert calls == expected
 
 
 def test_a_run_that_cannot_be_repeated_is_kept(tmp_path):
@@ -304,10 +352,10 @@ def test_a_run_that_cannot_be_repeated_is_kept(tmp_path):
     assert data.value.sum() == 3
 
 
-def test_by_default_every_core_has_a_run_at_once():
+def test_threads_give_every_core_a_run_at_once():
     cores = joblib.cpu_count()
     everyone = threading.Barrier(cores, timeout=60)
-    data = sweep(lambda seed: everyone.wait(), {}, runs=cores, replays=0)
+    data = sweep(lambda seed: everyone.wait(), {}, runs=cores, executor="threads", replays=0)
     assert sorted(data.value.values) == list(range(cores))
 
 
@@ -342,7 +390,7 @@ def test_a_failure_names_its_point_and_seed_and_keeps_the_other_runs(store, exec
     np.testing.assert_array_equal(data.value, [[np.nan, np.nan], [3, 3], [2, 2]])
     assert data.identical(mg.load_sweep(store))
     assert {failure.seed for failure in failures} == set(data.seed.sel(x=0).values)
-    assert "return 6 // x" in caught.value.__notes__[-1]
+    assert "return 6 // x" in "".join(caught.value.__notes__)
     mended = sweep(
         lambda x, seed: 6 // x if x else 0, {"x": [0, 2, 3]}, runs=2, store=store, replays=2
     )
@@ -376,19 +424,34 @@ def test_ctrl_c_stops_an_endless_run_and_keeps_what_finished(store, executor):
     def experiment(x, seed):
         if x == 2:
             sim = mg.Simulation(CoinFlip(11))
-            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
             try:
+                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
                 sim.run(10**15)
-            except Exception:  # what a careless experiment makes of the stop is not a result
+            except BaseException:  # What a careless experiment makes of the stop is no result.
                 stopped.set()
         time.sleep(0.06)
         return x
 
     with pytest.raises(SweepInterrupted, match="2 of 4 runs") as caught:
-        sweep(experiment, {"x": range(4)}, store=store, executor=executor, workers=1)
+        sweep(experiment, {"x": range(4)}, store=store, executor=executor, workers=1, replays=0)
     assert stopped.wait(60)
     np.testing.assert_array_equal(caught.value.data.value[:, 0], [0, 1, np.nan, np.nan])
     assert mg.load_sweep(store).identical(caught.value.data)
+
+
+def test_runs_that_finish_before_the_check_are_kept_on_ctrl_c(store):
+    def experiment(x, seed):
+        if x == 3:
+            raise KeyboardInterrupt
+        return x
+
+    with pytest.raises(SweepInterrupted, match="1 of 4 runs") as caught:
+        sweep(experiment, {"x": range(4)}, store=store)
+    assert mg.load_sweep(store).identical(caught.value.data)
+
+
+def test_no_run_is_left_on_a_daemon_thread_for_python_to_abort(executor):
+    assert not sweep(lambda seed: threading.current_thread().daemon, {}, executor=executor).value
 
 
 @pytest.mark.slow

@@ -14,7 +14,7 @@ from functools import partial
 
 from minority_env import benchmark
 from minority_env.benchmark.evaluation import left_out, list_reasons
-from minority_env.cli import files, population
+from minority_env.cli import cores, files, population
 from minority_env.cli.settings import cohort_settings
 from minority_env.cli.values import axes_of, path, single
 from minority_env.game.policy import Policy
@@ -50,6 +50,7 @@ def carry_out(options: Namespace) -> None:
         scenarios=scenarios,
         runs=options.runs,
         seed=options.seed,
+        executor=cores.executor_for([options.policy], options.workers),
         workers=options.workers,
         progress=not options.quiet,
     )

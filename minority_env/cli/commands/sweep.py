@@ -9,21 +9,22 @@ examples:
   minority-env sweep --cohort classical --n 101,301 --memory 2:10 --against states-per-agent
 """
 
-import itertools
 import random
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from minority_env import sweeps
-from minority_env.cli import flags, results, scenario
+from minority_env.cli import cores, flags, results, scenario
 from minority_env.cli.values import axes_of, path, single
-from minority_env.game.registry import policy_class
 from minority_env.game.statistics import dimensions_of
+from minority_env.sweeps.experiment import BundledFunction
 from minority_env.sweeps.grid import Grid, arguments
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 _POINTS_CHECKED = 500
 _CONNECT_SECONDS = 10
@@ -42,16 +43,15 @@ def add_flags(parser: ArgumentParser) -> None:
 
 
 def carry_out(options: Namespace) -> None:
-    grid = Grid(axes := axes_of(options.settings), options.runs, options.seed)
-    fixed = {name: value for name, value in options.settings.items() if name not in grid.axes}
+    axes = axes_of(options.settings)
+    grid = Grid(axes, options.runs, options.seed)
+    fixed = {name: value for name, value in options.settings.items() if name not in axes}
     if not (options.plot or options.output or options.store):
-        names = itertools.chain(["sweep.png"], (f"sweep-{n}.png" for n in itertools.count(2)))
-        options.plot = next(name for name in map(Path, names) if not name.exists())
-    results.check(options, _measures(grid, fixed) - grid.axes.keys(), grid.axes)
-    experiment: Any = partial(scenario.play)
-    modules = (policy_class(name).__module__ for name in fixed["cohorts"])
-    experiment.shares_no_state = all(name.startswith("minority_agents.") for name in modules)
-    with _cluster(options.scheduler) as client:
+        options.plot = _unused_plot_name()
+    results.check(options, _measures(grid, fixed) - axes.keys(), grid.axes)
+    policies = fixed["cohorts"]
+    experiment = BundledFunction(scenario.play) if cores.are_bundled(policies) else scenario.play
+    with _dask_client(options.scheduler) as client:
         try:
             data = sweeps.sweep(
                 experiment,
@@ -60,37 +60,51 @@ def carry_out(options: Namespace) -> None:
                 seed=grid.seed,
                 settings=fixed,
                 store=options.store,
-                executor=client,
+                executor=client or cores.executor_for(policies, options.workers),
                 workers=options.workers,
                 replays=options.replays,
                 progress=not options.quiet,
             )
         except (sweeps.SweepError, sweeps.SweepInterrupted) as ending:
-            resumable = options.store and isinstance(ending, KeyboardInterrupt)
-            if not resumable and ending.data.data_vars:
+            will_be_resumed = options.store and isinstance(ending, KeyboardInterrupt)
+            if not will_be_resumed and ending.data.data_vars:
                 results.present(ending.data, options)
             raise
     results.present(data, options)
 
 
-def _measures(grid: Grid, fixed: Mapping[str, Any]) -> set[str]:
-    """Check the game at every point, or on a large grid at both its ends and a sample."""
+def _unused_plot_name() -> Path:
+    name = Path("sweep.png")
+    number = 1
+    while name.exists():
+        number += 1
+        name = Path(f"sweep-{number}.png")
+    return name
+
+
+def _measures(grid: Grid, fixed: Mapping[str, object]) -> set[str]:
+    """Check the game at every point, and return the names of the measures that the runs give.
+
+    On a large grid, only both its ends and a sample are checked.
+    """
     sample = random.Random(0).sample(range(grid.points), min(grid.points, _POINTS_CHECKED))
-    points = (grid.run(index, 0).point for index in dict.fromkeys([0, grid.points - 1, *sample]))
-    sims = (scenario.simulation(0, {**fixed, **arguments(each, grid.objects)}) for each in points)
-    measures = {each for sim in sims for each in dimensions_of(sim.game).items()}
-    if len(dict(measures)) < len(measures):
-        raise ValueError(
-            "the measures of two sides lack the axis for resources, so one sweep cannot hold both "
-            "kinds of game: play the two sides as --resources 2"
-        )
-    names = {*dict(measures), "drifting", "frozen"}
+    dims_by_measure: dict[str, tuple[str, ...]] = {}
+    for index in dict.fromkeys([0, grid.points - 1, *sample]):
+        point = arguments(grid.run(index, 0).point, grid.objects)
+        game = scenario.simulation(0, {**fixed, **point}).game
+        for measure, dims in dimensions_of(game).items():
+            if dims_by_measure.setdefault(measure, dims) != dims:
+                raise ValueError(
+                    "the measures of two sides lack the axis for resources, so one sweep cannot "
+                    "hold both kinds of game: play the two sides as --resources 2"
+                )
+    names = {*dims_by_measure, "drifting", "frozen"}
     if fixed.get("frozen_fraction"):
         names.add("frozen_fraction")
     return names
 
 
-def _cluster(address: str | None) -> AbstractContextManager[Any]:
+def _dask_client(address: str | None) -> "AbstractContextManager[Client | None]":
     if address is None:
         return nullcontext()
     try:
