@@ -40,7 +40,7 @@ class _Hasher(NumpyHasher):  # type: ignore[misc]
         if isinstance(value, type | FunctionType) or is_bundled(value):
             self.left_out.append(value)  # Its pickle would name its module, and omit its code.
             return "left out"
-        if self._libraries.names_for(value):
+        if self._libraries.hold(value):
             return name_of(value)  # It is the library's own, as NumPy's global generator is.
         if is_networkx_graph(value):  # Its pickle holds whichever views of it have been used.
             return value.graph, list(value.nodes(data=True)), list(value.edges(data=True))

@@ -48,6 +48,8 @@ def dispatch(
 
 
 class _Dispatcher:
+    """A dispatcher keeps the workers supplied with batches, and collects their outcomes."""
+
     def __init__(
         self, workers: Workers, runs: Iterator[Run], record: Callable[[Run, Outcome], None]
     ) -> None:

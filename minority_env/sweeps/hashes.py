@@ -171,10 +171,10 @@ class _Walk:
             self._visit_function(path, value)
         elif isinstance(value, type) and libraries.is_users(value.__module__):
             self._visit_class(path, value)
-        elif names := libraries.names_for(value):
+        elif libraries.hold(value):
             # A new release may wrap or replace the object, but it keeps the name that users import.
             imported_as = path.rpartition(".")[2]
-            self._add(path, imported_as if imported_as in names else name_of(value))
+            self._add(path, imported_as if libraries.hold_as(value, imported_as) else name_of(value))
         elif isinstance(value, (MethodType, *_WRAPPERS)):
             self._visit_wrapper(path, value)
         else:

@@ -3,7 +3,6 @@
 import re
 import sys
 import sysconfig
-from collections import defaultdict
 from functools import cached_property
 from types import ModuleType
 
@@ -50,19 +49,29 @@ class Libraries:
         """Say whether the module of this name is the user's own, as a script or a notebook is."""
         return module_name not in self._library_modules
 
-    def names_for(self, value: object) -> set[str]:
-        """Return the names under which libraries hold `value`, such as {"environ"} for `os`'s."""
-        return self._names_by_id.get(id(value), set())
+    def hold(self, value: object) -> bool:
+        """Say whether `value` is a global of some library, as `os.environ` and `np.mean` are."""
+        return id(value) in self._ids_of_globals
+
+    def hold_as(self, value: object, name: str) -> bool:
+        """Say whether `value` is the global of this name in some library."""
+        return any(names.get(name) is value for names in self._globals)
 
     @cached_property
-    def _names_by_id(self) -> dict[int, set[str]]:
-        names = defaultdict[int, set[str]](set)
+    def _globals(self) -> list[dict[str, object]]:
+        """These are the globals of each module of a library other than this package."""
+        found = []
         for module in self._modules.values():
-            contents = vars(module).copy()
-            module_name = str(contents.get("__name__"))
-            if self.is_users(module_name) or _package_of(module_name) in _BUNDLED_PACKAGES:
-                continue
-            contents.pop("_", None)  # An interactive Python keeps the user's last result here.
-            for name, value in contents.items():
-                names[id(value)].add(name)
-        return names
+            names = vars(module).copy()
+            module_name = str(names.get("__name__"))
+            if not self.is_users(module_name) and _package_of(module_name) not in _BUNDLED_PACKAGES:
+                names.pop("_", None)  # An interactive Python keeps the user's last result here.
+                found.append(names)
+        return found
+
+    @cached_property
+    def _ids_of_globals(self) -> set[int]:
+        ids = set[int]()
+        for names in self._globals:
+            ids.update(map(id, names.values()))
+        return ids

@@ -29,7 +29,7 @@ class _NothingWorks(Exception):
     """Every point has been tried, and no run has worked."""
 
 
-def progress_bar(shown: bool, total: int, initial: int = 0) -> "tqdm[NoReturn]":
+def _progress_bar(shown: bool, total: int, initial: int) -> "tqdm[NoReturn]":
     """Make a bar that counts runs, if there is a standard error to show it on."""
     hidden = not shown or sys.stderr is None
     # Runs differ in length, so only the overall rate, with no smoothing, predicts the time left.
@@ -38,6 +38,8 @@ def progress_bar(shown: bool, total: int, initial: int = 0) -> "tqdm[NoReturn]":
 
 class Session:
     """A session fills the gaps in `finished`, and adds each run to the store if there is one."""
+
+    _bar: "tqdm[NoReturn]"
 
     def __init__(self, finished: FinishedRuns, workers: Workers, progress: bool) -> None:
         self._finished = finished
@@ -92,7 +94,7 @@ class Session:
         first_cells = {run.cell for run in first}
         others = (run for run in finished.missing() if run.cell not in first_cells)
         with ExitStack() as stack:
-            bar = progress_bar(self._progress, finished.grid.size, finished.count)
+            bar = _progress_bar(self._progress, finished.grid.size, finished.count)
             self._bar = stack.enter_context(bar)
             if self._store is not None:
                 stack.enter_context(self._store.committing_in_background())

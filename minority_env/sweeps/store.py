@@ -205,8 +205,9 @@ class Store:
 
     def commit(self) -> None:
         """Write the runs added, unless that was just done or a reader is in the way."""
-        if self._background is not None and self._background.done():
-            self._background.result()  # This raises the error that ended the thread.
+        background = self._background
+        if background is not None and background.done():
+            background.result()  # This raises the error that ended the thread.
         with self._lock:
             began = time.monotonic()
             if self._uncommitted and began >= self._next_commit:

@@ -135,6 +135,8 @@ class Workers:
 
 
 class _CallingThread(Workers):
+    """The thread that called the sweep plays each batch as it submits it."""
+
     is_calling_thread = True
 
     def __init__(self, experiment: Experiment) -> None:
@@ -198,6 +200,8 @@ class _Processes(Workers):
 
 
 class _UsersExecutor(Workers):
+    """The user owns this executor, which outlives the sweep and may be threads or processes."""
+
     def __init__(self, experiment: Experiment, executor: Executor, most_tasks: int | None) -> None:
         super().__init__(experiment, most_tasks or _TASKS_FOR_AN_EXECUTOR)
         self._executor = executor
@@ -208,6 +212,8 @@ class _UsersExecutor(Workers):
 
 
 class _Dask(Workers):
+    """The user owns this cluster, which outlives the sweep."""
+
     def __init__(self, experiment: Experiment, client: "Client", most_tasks: int | None) -> None:
         threads = list(client.nthreads().values())
         enough_tasks = max(_TASKS_FOR_AN_EXECUTOR, _TASKS_FOR_EACH_WORKER * sum(threads))

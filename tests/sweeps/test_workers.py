@@ -17,6 +17,7 @@ import joblib
 import numba
 import numpy as np
 import pytest
+import threadpoolctl
 
 import minority_env as mg
 from minority_agents import CoinFlip, mixed_population
@@ -94,6 +95,17 @@ def test_workers_are_processes_that_give_the_same_results_and_end_with_the_sweep
     assert data.drop_vars("process").equals(serial)
     alive = {os.getpid(), *(child.pid for child in multiprocessing.active_children())}
     assert alive.isdisjoint(np.unique(data.process))
+
+
+@pytest.mark.slow
+def test_the_repeat_has_as_many_blas_threads_as_a_worker_so_that_sums_round_alike():
+    def experiment(seed):
+        pools = threadpoolctl.ThreadpoolController().select(user_api="blas").info()
+        return max((pool["num_threads"] for pool in pools), default=1)
+
+    before = experiment(0)
+    assert sweep(experiment, {}, executor="processes", workers=1).attrs["finished_runs"] == 1
+    assert experiment(0) == before
 
 
 @pytest.fixture
