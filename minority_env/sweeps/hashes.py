@@ -174,7 +174,9 @@ class _Walk:
         elif libraries.hold(value):
             # A new release may wrap or replace the object, but it keeps the name that users import.
             imported_as = path.rpartition(".")[2]
-            self._add(path, imported_as if libraries.hold_as(value, imported_as) else name_of(value))
+            self._add(
+                path, imported_as if libraries.hold_as(value, imported_as) else name_of(value)
+            )
         elif isinstance(value, (MethodType, *_WRAPPERS)):
             self._visit_wrapper(path, value)
         else:
