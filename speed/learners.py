@@ -16,6 +16,7 @@ LEARNERS = (
     (ma.Exp3, plain_learners.exp3, "sign"),
     (ma.Hedge, plain_learners.hedge, "linear"),
     (ma.RegretMatching, plain_learners.regret_matching, "sign"),
+    (ma.ExperienceWeighted, plain_learners.experience_weighted, "sign"),
     (ma.WinStayLoseShift, plain_learners.win_stay_lose_shift, "sign"),
     (ma.Evolving, plain_learners.evolving, "sign"),
     (ma.Forecasters, plain_learners.forecasters, "sign"),

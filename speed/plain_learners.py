@@ -1,6 +1,7 @@
 """Each learner as a plain numba loop of its own: one rule, default settings, no protocol.
 
-Each plays `rounds` rounds from the start, and returns the sum of (2 attendance - n) ** 2.
+Each plays `rounds` rounds, and returns the sum of (2 attendance - n) ** 2. Those that take `values`
+play on from them, and the others from the start.
 """
 
 import numba
@@ -72,6 +73,81 @@ def regret_matching(n, rounds, rng):
             g[0, i] += actions[i] * left_one
             g[1, i] += (1 - actions[i]) * left_zero
         squares += total**2
+    return squares
+
+
+@numba.njit(cache=True, error_model="numpy")
+def experience_weighted(n, rounds, rng, sensitivity=1.0, forgone=0.5, decay=0.9, rho=0.9):
+    values, actions = np.zeros((2, n)), np.zeros(n, np.int8)
+    experience = 1.0
+    squares = 0
+    for _ in range(rounds):
+        total = 2 * _pick_by_softmax(values, sensitivity, actions, rng) - n
+        following = rho * experience + 1
+        for side in range(2):
+            crowd = total if side == 1 else -total
+            stayed = 1.0 if crowd < 0 else -1.0
+            joined = forgone if crowd + 2 < 0 else -forgone
+            for i in range(n):
+                payoff = stayed if actions[i] == side else joined
+                values[side, i] = (decay * experience * values[side, i] + payoff) / following
+        experience = following
+        squares += total**2
+    return squares
+
+
+@numba.njit(cache=True, error_model="numpy", forceinline=True)
+def _pick_by_softmax(values, inverse_temperature, actions, rng):
+    """Fill in `actions`, and return the attendance."""
+    attendance = 0
+    for i in range(len(actions)):
+        odds_against = np.exp(inverse_temperature * (values[0, i] - values[1, i]))
+        actions[i] = rng.random() * (1 + odds_against) < 1
+        attendance += actions[i]
+    return attendance
+
+
+@numba.njit(cache=True, error_model="numpy")
+def attractions(values, rounds, rng, decay=0.9, forgone=0.5, inverse_temperature=2.0):
+    """This is the rule of the `Tabular` learner in `plugins.py`."""
+    n = values.shape[1]
+    actions = np.zeros(n, np.int8)
+    squares = 0
+    for _ in range(rounds):
+        attendance = _pick_by_softmax(values, inverse_temperature, actions, rng)
+        winner = int(2 * attendance < n)
+        for side in range(2):
+            reward = 1.0 if side == winner else -1.0
+            for i in range(n):
+                share = 1.0 if actions[i] == side else forgone
+                values[side, i] = decay * values[side, i] + share * reward
+        squares += (2 * attendance - n) ** 2
+    return squares
+
+
+@numba.njit(cache=True, error_model="numpy")
+def attractions_on_graph(
+    values, starts, neighbors, rounds, rng, decay=0.9, forgone=0.5, inverse_temperature=2.0
+):
+    """The same rule is played in each neighbourhood, and the sum is over those too."""
+    n = values.shape[1]
+    actions = np.zeros(n, np.int8)
+    winners = np.zeros(n, np.int8)
+    squares = 0
+    for _ in range(rounds):
+        _pick_by_softmax(values, inverse_temperature, actions, rng)
+        for i in range(n):
+            ones = int(actions[i])
+            size = 1 + starts[i + 1] - starts[i]
+            for edge in range(starts[i], starts[i + 1]):
+                ones += actions[neighbors[edge]]
+            winners[i] = 2 * ones < size or (2 * ones == size and rng.random() < 0.5)
+            squares += (2 * ones - size) ** 2
+        for side in range(2):
+            for i in range(n):
+                reward = 1.0 if side == winners[i] else -1.0
+                share = 1.0 if actions[i] == side else forgone
+                values[side, i] = decay * values[side, i] + share * reward
     return squares
 
 

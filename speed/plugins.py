@@ -1,13 +1,16 @@
-"""A user's learner through the protocol, against its rule in a loop written by hand."""
+"""A user's learner, in one class or in two, against its rule in a loop written by hand."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numba
 import numpy as np
 
+import minority_agents as ma
 import minority_env as mg
-from timing import peak_bytes, report, seconds
+import plain_learners
+from timing import by_turns, peak_bytes, report, seconds
 
 KEPT = 0.99
 
@@ -94,7 +97,43 @@ def compare(name, n, cohort, by_hand, rounds):
     report(f"{name} plug-in, n = {n:,}, a round", ours, baseline, f"{name} by hand", peak)
 
 
+@dataclass(frozen=True)
+class Attractions(ma.Tabular):
+    decay: float = 0.9
+    forgone: float = 0.5
+
+    def updated(self, value, seen):
+        share = 1.0 if seen.played else self.forgone
+        return self.decay * value + share * seen.reward
+
+    def choice(self):
+        return ma.Softmax(2.0)
+
+
+def compare_tabular(n, graph=None):
+    """Both play on from where they were, so neither time includes the setup."""
+    rounds = 3_000_000 // n
+    rng = np.random.Generator(np.random.SFC64(0))
+    sim = mg.Simulation(Attractions(n), graph=graph, seed=0)
+    values = np.zeros((2, n))
+    if graph is None:
+        place = "two sides"
+        by_hand = partial(plain_learners.attractions, values, rounds, rng)
+    else:
+        place = f"a graph of degree {graph.degrees.mean():.0f}"
+        edges = graph.starts.values, graph.targets.values
+        by_hand = partial(plain_learners.attractions_on_graph, values, *edges, rounds, rng)
+    ours, baseline = by_turns(lambda: sim.run(rounds), by_hand)
+    peak = peak_bytes(lambda: mg.Simulation(Attractions(n), graph=graph).run(10))
+    case = f"Tabular, {place}, n = {n:,}, a round"
+    report(case, ours / rounds, baseline / rounds, "plain numba", peak)
+
+
 def main(full=False):
+    for n in 301, 3001:
+        compare_tabular(n)
+        compare_tabular(n, mg.Graph.ring(n))
+        compare_tabular(n, mg.Graph.random(n, 6, seed=0))
     for n in 11, 51, 457, 100_001:
         compare("numba", n, Compiled, numba_by_hand, 5_000_000 // n)
         compare("NumPy", n, InNumPy, numpy_by_hand, 5_000_000 // (n + 2000))

@@ -10,9 +10,9 @@ import minority_env as mg
 from minority_env._jit.native import Handle, borrow, numba_type
 
 
-def call_compiled(function, *arguments):
+def call_compiled(function, *arguments, **options):
     lent = Handle(arguments)
-    kind, inner = numba_type(lent.layout), numba.njit(function)
+    kind, inner = numba_type(lent.layout, **options), numba.njit(function)
     numba.njit(lambda address: inner(*borrow(address, kind)))(lent.address)
 
 

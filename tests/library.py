@@ -5,14 +5,15 @@ import numpy as np
 import minority_agents as ma
 from minority_env import lanes
 
-ANY_ACTIONS = ma.RothErev, ma.Exp3, ma.Hedge, ma.RegretMatching, ma.WinStayLoseShift
+TABULAR = ma.RothErev, ma.Exp3, ma.Hedge, ma.RegretMatching, ma.ExperienceWeighted
+ANY_ACTIONS = *TABULAR, ma.WinStayLoseShift
 TWO_SIDES = ma.Evolving, ma.Forecasters
 LEARNERS = ANY_ACTIONS + TWO_SIDES
 
 
 def learned(cohort, n):
     """What each of a cohort's `n` agents has learned, along the first axis."""
-    for name in "propensities", "scores", "regrets", "genes", "errors", "q_values":
+    for name in "values", "genes", "errors", "scores", "q_values":
         if hasattr(cohort, name):
             return np.array(getattr(cohort, name))
     return np.array(

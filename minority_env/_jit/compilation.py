@@ -67,18 +67,18 @@ def compiled(definition: Any = None, /, *, cache: bool = False, boundscheck: boo
     return definition
 
 
-def make_callable(function: Marked, boundscheck: bool) -> Marked:
+def make_callable(function: Marked, boundscheck: bool, error_model: str = "python") -> Marked:
     """Let compiled code call `function`, by compiling it into each caller."""
     vars(function)["_compiled"] = True
-    extending.register_jitable(**INLINED | options(function, boundscheck))(function)
+    extending.register_jitable(**INLINED | options(function, boundscheck, error_model))(function)
     return function
 
 
-def options(function: Any, boundscheck: bool) -> dict[str, Any]:
+def options(function: Any, boundscheck: bool, error_model: str) -> dict[str, Any]:
     """What numba needs for a function. Bundled code has its indices checked by its tests."""
     if is_bundled(function):
         return {}
-    return {"boundscheck": boundscheck, "error_model": "python", "pipeline_class": WithLines}
+    return {"boundscheck": boundscheck, "error_model": error_model, "pipeline_class": WithLines}
 
 
 def is_compiled(definition: object) -> bool:
@@ -91,7 +91,9 @@ def disk_key(cls: type) -> str | None:
 
 
 def methods(cls: type) -> dict[str, FunctionType]:
-    return {
+    """Return the plain methods of a class, with any that it borrows as a `records.record_class`."""
+    borrowed: dict[str, FunctionType] = getattr(cls, "_borrowed_methods", dict)()
+    return borrowed | {
         name: member
         for base in reversed(cls.__mro__)
         for name, member in vars(base).items()

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 from types import CodeType, FunctionType
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,10 +21,6 @@ _PROTOCOL: dict[str, list[tuple[str, ...]]] = {
     "learn": [("self", "outcome", "actions"), ("self", "outcome", "actions", "rng")],
     "after_round": [("self", "outcome", "actions")],
 }
-_REWRITE = (
-    "Rewrite that in the subset of Python and NumPy that numba supports, "
-    "using only the cohort's fields and plain methods"
-)
 _FIXES = {  # by what numba's report says
     r"'integers'|Type_integers": (
         "Give integers both its bounds, as in rng.integers(0, 2), each as one number"
@@ -34,15 +31,27 @@ _FIXES = {  # by what numba's report says
 }
 
 
+class Advice(NamedTuple):
+    """What a user can do about an error. A class may bring its own, as its `_advice`."""
+
+    rewrite: str
+    way_out: str
+    """How to run the code as plain Python."""
+
+
+_ADVICE = Advice(
+    rewrite="Rewrite that in the subset of Python and NumPy that numba supports, "
+    "using only the cohort's fields and plain methods",
+    way_out="drop @compiled to run the cohort as plain Python",
+)
+
+
 class CompilationError(TypeError):
-    """A cohort is marked `@compiled`, but numba cannot compile it."""
+    """numba cannot compile a cohort that is marked `@compiled`, or a `Tabular` learner's rule."""
 
 
-def refusal(name: str, cause: str, fix: str) -> CompilationError:
-    return CompilationError(
-        f"{name} cannot be compiled.\n{cause}\n"
-        f"{fix}, or drop @compiled to run the cohort as plain Python."
-    )
+def refusal(name: str, cause: str, fix: str, way_out: str = _ADVICE.way_out) -> CompilationError:
+    return CompilationError(f"{name} cannot be compiled.\n{cause}\n{fix}, or {way_out}.")
 
 
 def explain(
@@ -50,10 +59,15 @@ def explain(
 ) -> CompilationError:
     """The error to raise for numba's `error` on a cohort made of `classes` and `functions`."""
     report = re.sub(r"\x1b\[[0-9;]*m", "", f"{type(error).__name__}: {error}")
-    for cause, fix in (*_wrong_signatures(classes), *_slips(functions, report)):
-        return refusal(name, cause, fix)
+    own_advice = [cls._advice for cls in classes if hasattr(cls, "_advice")]
+    advice = own_advice[0] if own_advice else _ADVICE
+    slips = [*_wrong_signatures(classes), *_slips(functions, report)]
+    if slips:
+        cause, fix = slips[0]
+        # Those fixes speak of a cohort's fields and methods, which such a class does not have.
+        return refusal(name, cause, advice.rewrite if own_advice else fix, advice.way_out)
     fixes = (fix for sign, fix in _FIXES.items() if re.search(sign, report))
-    return refusal(name, _innermost(report), next(fixes, _REWRITE))
+    return refusal(name, _innermost(report), next(fixes, advice.rewrite), advice.way_out)
 
 
 def _wrong_signatures(classes: list[type]) -> Iterator[tuple[str, str]]:

@@ -85,37 +85,40 @@ class Snapshot:
     """Makes copies, which numba has never seen, of users' code and of all that it calls."""
 
     def __init__(self) -> None:
-        self._copies: dict[tuple[Any, bool], Any] = {}
+        self._copies: dict[tuple[Any, bool, str], Any] = {}
         self.functions: list[FunctionType] = []
         """The originals."""
 
-    def __call__(self, code: Any, boundscheck: bool = True) -> Any:
-        """The copy of `code`. What is not marked itself takes `boundscheck` from its caller."""
+    def __call__(self, code: Any, boundscheck: bool = True, error_model: str = "python") -> Any:
+        """The copy of `code`. What does not set these options itself takes its caller's."""
         if is_bundled(code):
             return code
         boundscheck = getattr(code, "_boundscheck", boundscheck)
-        if (code, boundscheck) not in self._copies:
+        error_model = getattr(code, "_error_model", error_model)
+        key = code, boundscheck, error_model
+        if key not in self._copies:
             if not isinstance(code, type):
-                self._add_function(code, boundscheck)
+                self._add_function(*key)
             elif is_followed(code):
-                copy = self._copies[code, boundscheck] = type(code.__name__, (code,), {})
+                copy = self._copies[key] = type(code.__name__, (code,), {})
                 for name, method in methods(code).items():
-                    setattr(copy, name, self(method, boundscheck))
-        return self._copies.get((code, boundscheck), code)
+                    setattr(copy, name, self(method, boundscheck, error_model))
+        return self._copies.get(key, code)
 
-    def _add_function(self, original: Any, boundscheck: bool) -> None:
+    def _add_function(self, original: Any, boundscheck: bool, error_model: str) -> None:
         self.functions.append(function := getattr(original, "py_func", original))
         copy, captured = copy_function(function), _captured(function)
+        key = original, boundscheck, error_model
         if original is function:
-            self._copies[original, boundscheck] = make_callable(copy, boundscheck)
+            self._copies[key] = make_callable(copy, boundscheck, error_model)
         else:
-            own = {key: value for key, value in original.targetoptions.items() if value is not None}
-            jit = numba.jit(locals=original.locals, **options(function, boundscheck) | own)
-            self._copies[original, boundscheck] = jit(copy)
+            own = {name: each for name, each in original.targetoptions.items() if each is not None}
+            ours = options(function, boundscheck, error_model)
+            self._copies[key] = numba.jit(locals=original.locals, **ours | own)(copy)
         for path, value in reads(function):
             if _is_helper(value, function):
                 scope = captured if path[0] in captured else copy.__globals__
-                _replace(scope, path, self(value, boundscheck))
+                _replace(scope, path, self(value, boundscheck, error_model))
         for name, cell in zip(copy.__code__.co_freevars, copy.__closure__ or (), strict=True):
             cell.cell_contents = captured.get(name)
 

@@ -116,6 +116,7 @@ def test_settings_for_each_agent_resize():
         ma.Exp3(5, 1e-12),
         ma.Hedge(5, rate=1e100),
         ma.RegretMatching(5),
+        ma.ExperienceWeighted(5, sensitivity=1e100, decay=1, experience_decay=0),
     ],
     ids=repr,
 )
@@ -153,6 +154,7 @@ def test_a_rule_for_two_sides_is_refused_resources(learner):
         (ma.RothErev, "no known bounds"),
         (ma.Exp3, "no known bounds"),
         (ma.RegretMatching, "impact=0"),
+        (ma.ExperienceWeighted, "impact=0"),
     ],
 )
 def test_a_payoff_function_for_resources_is_refused_where_it_says_too_little(learner, reason):
@@ -164,5 +166,7 @@ def test_a_payoff_function_for_resources_is_refused_where_it_says_too_little(lea
 def test_a_bad_setting_is_named(learner):
     for field in dataclasses.fields(learner):
         for value in np.nan, "1", [0.5, 0.5], 1 if field.name == "threshold" else -1:
+            if (learner, field.name, value) == (ma.ExperienceWeighted, "initial", -1):
+                continue  # An attraction may be negative.
             with pytest.raises((TypeError, ValueError), match=field.name):
                 learner(**{"n": 3, field.name: value})

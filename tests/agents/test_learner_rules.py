@@ -160,6 +160,28 @@ class TestTables:
         )
 
     @pytest.mark.slow
+    def test_experience_weighted_attraction(self, case, per_state):
+        delta, phi, rho = RAMP[::-1], 1 - RAMP / 4, 1 - RAMP / 2
+        policy = ma.ExperienceWeighted(
+            N, 3 * RAMP, delta, phi, rho, 5 * RAMP, initial=RAMP, per_state=per_state
+        )
+        replay = Replay(policy, case)
+        experience = np.tile(5 * RAMP, (replay.game.states, 1))
+        tables = iter(replay.table)
+
+        def update(attractions, played, paid, switched, chance):
+            table = next(tables)
+            before, after = experience[table], rho * experience[table] + 1
+            chosen = np.eye(replay.game.actions)[played[1]].T
+            gain = (delta + (1 - delta) * chosen) * switched.T
+            attractions[:] = ((phi * before * attractions.T + gain) / after).T
+            experience[table] = after
+
+        start = RAMP[:, None, None]
+        expected = follow(replay, start, lambda x: softmax(3 * RAMP[:, None] * x, 1), update)
+        np.testing.assert_allclose(replay.cohort.attractions, expected, atol=1e-9)
+
+    @pytest.mark.slow
     def test_win_stay_lose_shift(self, case, per_state):
         replay = Replay(ma.WinStayLoseShift(N, RAMP, per_state=per_state), case)
         k, chances, actions = replay.game.actions, [], []
@@ -174,6 +196,13 @@ class TestTables:
                 shift, stay = (RAMP * (paid[played] < paid.max()))[:, None], np.eye(k)[played]
                 plans[replay.table[then]] = (1 - shift) * stay + shift * (1 - stay) / (k - 1)
         assert_drawn_from(chances, np.array(actions))
+
+
+def test_full_belief_learning_is_fictitious_play():
+    """Each attraction is then the mean of what its action would have paid, in all the rounds."""
+    replay = Replay(ma.ExperienceWeighted(N, 1, 1, 1, 1, experience=0), TWO_SIDED[0])
+    means = np.mean([replay.payment(now)[2] for now in range(ROUNDS)], axis=0)
+    np.testing.assert_allclose(replay.cohort.attractions[:, 0], means, atol=1e-12)
 
 
 @pytest.mark.parametrize("case", TWO_SIDED, ids=str)

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minority_agents.aliases import Actions, AnyOutcome, Integers, State, Words
-from minority_agents.learners.per_state import PerState
 from minority_agents.learners.rewards import losers
 from minority_agents.learners.switching import another_action
+from minority_agents.per_state import PerState
 from minority_env import Cohort, Game, Outcome, Parts, checks, compiled, lanes
 
 

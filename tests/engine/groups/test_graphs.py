@@ -194,9 +194,6 @@ def test_a_learner_on_the_complete_graph_learns_as_it_does_in_one_group(policy):
             facts = *states[t : t + 2, agent], trace.winner[t, agent], crowds, crowds.sum()
             outcome = mg.ResourceOutcome(*facts, rewards, np.rint(9 * rewards), 9, game.payoff_rule)
             cohort.act(outcome.state, rng)
-            if isinstance(policy, ma.Exp3):  # its chance of the action that was really played
-                chances = lanes.flat(cohort.p)[actions, range(9)]
-                lanes.flat(cohort.chances.rows)[0, :9] = chances
             mg.cohorts.after_round(cohort, outcome, actions)
             mg.cohorts.learn(cohort, outcome, actions, rng)
         for name in "scores", "q_values", "propensities", "returning":
