@@ -38,6 +38,14 @@ OTHERS = {
     "thermal choice, sign payoff": "Classical(301, inverse_temperature=0.1)",
     "linear payoff": "Classical(301), payoff='linear'",
     **{
+        f"graph, {policy}, {n:,} of degree {degree}": (
+            f"{policy}({n}), graph=Graph.random({n}, {degree}, seed=0)"
+        )
+        for policy in ("Classical", "QLearning")
+        for n, degree in [(301, 6), (500, 8), (301, 30), (500, 40)]
+        + [(10**power, 6) for power in (4, 5, 6)]
+    },
+    **{
         f"{name}, {count} resources": f"{name}(301), resources={count}"
         for name in ("RothErev", "Exp3", "Hedge", "RegretMatching", "Classical", "QLearning")
         for count in (3, 10)
@@ -73,13 +81,14 @@ def serve():
             turn = partial(seconds, call, repeats=1, at_least=TURN_SECONDS)
         elif line.strip():
             source = f"Simulation({line}, seed=0)"
-            names = vars(minority_agents) | {"Simulation": minority_env.Simulation}
+            names = vars(minority_env) | vars(minority_agents)
             sim = eval(source, names)
-            for _ in range(2):  # each time, the first round may compile
-                sim.run(int(BURN_IN_SECONDS / timed(sim, 2000)))
+            trial = min(2000, 1 + 2_000_000 // sim.game.n)
+            for _ in range(2):  # Each time, the first round may compile.
+                sim.run(int(BURN_IN_SECONDS / timed(sim, trial)))
                 sim.run(1)
-            turn = partial(timed, sim, int(TURN_SECONDS / timed(sim, 2000)))
-            print(peak_bytes(lambda: eval(source, names).run(2000)), flush=True)  # noqa: B023
+            turn = partial(timed, sim, 1 + int(TURN_SECONDS / timed(sim, trial)))
+            print(peak_bytes(lambda: eval(source, names).run(trial)), flush=True)  # noqa: B023
         else:
             print(turn(), flush=True)
 

@@ -82,10 +82,12 @@ GAMES |= {f"mixed; {rule}": (MIXED, settings) for rule, settings in NEW_RULES.it
     ),
 }
 RING = mg.Graph.ring(131, 2)
+SPARSE = mg.Graph.random(3001, 3, seed=0)
 PATH = mg.Graph.from_edges([(agent, agent + 1) for agent in range(130)], 131)
 GAMES |= {
     "a graph": (MIXED, {"graph": PATH, "payoff": "linear"}),
     "a graph; resources": (MIXED, {"graph": RING, "resources": 3}),
+    "a large and sparse graph": (mixed_population(3001, 0.9), {"graph": SPARSE}),
     "watching": (MIXED, {"watch": RING}),
     "forgetting, twenty states": (
         Classical(71, forgetting=0.01),

@@ -65,7 +65,8 @@ class NeighborhoodHistories(NamedTuple):
         self.recent.advance()
         new = self.coming(now)
         for agent in range(len(new)):
-            new[agent] = next_history(old[agent], winners[agent], self.sides, self.states)  # type: ignore[index]
+            winner = winners[agent]  # type: ignore[index]
+            new[agent] = next_history(old[agent], winner, self.sides, self.states)
 
     def coming(self, now: Row) -> Integers:
         states: Integers = self.recent.rows[self.recent.ago(0)]
@@ -114,10 +115,11 @@ def history_of(game: Game, own_states: Ring) -> History:
     if game.watch is not None:
         starts, watched = game.watch.starts.values, game.watch.targets.values
         return WatchedActions(game.actions, starts, watched, own_states)
+    sides = game.sides if game.has_resources else lanes.Constant(2)
     if game.kind.has_group_per_agent:
-        return NeighborhoodHistories(game.sides, game.states, own_states)
+        return NeighborhoodHistories(sides, game.states, own_states)
     return SharedHistory(
-        sides=game.sides if game.has_resources else lanes.Constant(2),
+        sides=sides,
         states=game.states,
         random=game.history == "random",
         schedule=np.array(game.history if isinstance(game.history, Schedule) else (), np.int64),

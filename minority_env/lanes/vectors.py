@@ -413,6 +413,30 @@ def _count(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 primitive(count, lambda _: types.int64, _count, types.Integer)
 
 
+def count_shared(masks: Block, word: int) -> Block:
+    """Return, for each lane of an int32 block, how many set bits it shares with an int32."""
+    return np.bitwise_count((masks & word).view(np.uint32)).astype(np.int32)
+
+
+def _count_shared(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    word = _convert(context, builder, values[1], signature.args[1], signature.return_type)
+    vector = word.type
+    name = f"llvm.ctpop.v{vector.count}i32"
+    popcount = cgutils.get_or_insert_function(
+        builder.module, ir.FunctionType(vector, [vector]), name
+    )
+    return builder.call(popcount, [builder.and_(values[0], word)])
+
+
+primitive(
+    count_shared,
+    lambda masks, _: masks if masks.number == types.int32 else None,
+    _count_shared,
+    BlockType,
+    types.Integer,
+)
+
+
 @compiled
 def take_first(word: Word) -> tuple[int, Word]:
     """The first lane whose bit is set, and the word without it."""

@@ -108,3 +108,22 @@ def test_uniform_draws_once_for_each_lane_asked():
         call(values, lanes.pack(asked[None]), np.random.default_rng(0))
         np.testing.assert_array_equal(values[0, asked], np.random.default_rng(0).random(3))
         assert (values[0, ~asked] == 7).all()
+
+
+def test_totals_signs_and_shared_bits_are_the_same_compiled_or_not():
+    def fill(amounts, actions, masks, sums, counts):
+        sums[0] = lanes.total(lanes.signed(amounts[0], actions, 0))
+        counts[0] = lanes.count_shared(masks[0], -2)
+
+    rng = np.random.default_rng(0)
+    amounts, actions, masks = rng.random(50), rng.integers(3, size=50), rng.integers(-9, 9, 64)
+    results = []
+    for call in call_compiled, lambda function, *arguments: function(*arguments):
+        sums, counts = np.zeros(1), lanes.zeros((1,), np.int32)
+        call(
+            fill, lanes.to_blocks(amounts), actions, lanes.to_blocks(masks, np.int32), sums, counts
+        )
+        assert counts[0].tolist() == [(mask & 0xFFFFFFFE).bit_count() for mask in masks.tolist()]
+        results.append(sums[0])
+    assert results[0] == results[1]
+    assert results[0] == pytest.approx(amounts[actions == 1].sum() - amounts[actions == 0].sum())

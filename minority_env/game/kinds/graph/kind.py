@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -49,11 +50,13 @@ class OnGraph(InGroups):
 
     def footprint(self, game: Game, cohorts: int) -> int:
         for_agents = game.n * (60 + 36 * game.actions)
-        for_edges = 4 * len(_graph_of(game).targets)
+        for_edges = 24 * len(_graph_of(game).targets)  # That is the most that tiles take.
         return super().footprint(game, cohorts) + for_agents + for_edges
 
-    def new_groups(self, game: Game, cohorts: int, payoffs: int) -> Neighborhoods:
-        return new_neighborhoods(_graph_of(game), game.sides, game.actions, payoffs)
+    def new_groups(
+        self, game: Game, cohorts: int, rules: Sequence[ResourcePayoff]
+    ) -> Neighborhoods:
+        return new_neighborhoods(_graph_of(game), game.actions, rules)
 
 
 def _graph_of(game: Game) -> Graph:

@@ -12,11 +12,16 @@ from minority_env._support.arrays import Floats
 from minority_env.game import columns
 from minority_env.game.columns import Row
 from minority_env.game.graphs import Graph
+from minority_env.game.kinds.graph.counting import EdgeCounter, TileCounter, counter_for
 from minority_env.game.kinds.groups.groups import GroupRoster, OutcomeViews
 from minority_env.game.kinds.roles import Place
 from minority_env.game.outcomes import ResourceOutcome
+from minority_env.game.payoffs import SIGN
 from minority_env.game.resource_payoff import ResourcePayoff
 from minority_env.game.sums import Sums
+
+_FEW_ACTIONS = 4
+"""Up to this many actions, counting each by tiles is quicker than one pass along the edges."""
 
 
 @compiled
@@ -27,21 +32,25 @@ class Neighborhoods(NamedTuple):
     starts: NDArray[np.int64]
     """(n + 1,): where each agent's neighbours start in `neighbors`."""
     neighbors: NDArray[np.int32]
-    running_ones: NDArray[np.int32]
-    """With two actions: for each place in `neighbors`, how many before it played 1."""
+    counter: TileCounter | EdgeCounter
+    counts_in_turn: bool
+    """Whether `counter` counts each action in turn, which is quicker only for few actions."""
     size: lanes.Blocks
     counts: lanes.Blocks
     """(actions, blocks): how many in the neighbourhood played each action."""
     players: lanes.Blocks
     """How many in the neighbourhood did not abstain."""
+    coins: NDArray[np.int64]
+    """With two actions, the lots that break ties: a bit for each neighbourhood."""
     draws: lanes.Blocks
-    """The lots that break ties."""
+    """With more actions, those lots."""
     winners: lanes.Blocks
     """(payoffs, blocks)."""
-    rewards: lanes.Blocks
-    """(payoffs, actions, blocks)."""
-    points: lanes.Blocks
-    """(payoffs, actions, blocks)."""
+    amounts: lanes.Blocks
+    """(rows, actions, blocks): each payoff's rewards, in the row with its number, and points."""
+    point_rows: NDArray[np.int64]
+    """(payoffs,): the row of `amounts` with each payoff's points. Where points equal rewards they
+    share a row, since a large graph's round waits for memory."""
     rounds: NDArray[np.int64]
     """(1,): the number of rounds in the two sums that follow."""
     squared_offsets: lanes.Blocks
@@ -49,31 +58,26 @@ class Neighborhoods(NamedTuple):
     """The sum of each agent's rewards."""
 
     def count_actions(self, now: Row, played: NDArray[np.int16], rng: np.random.Generator) -> None:
-        if len(self.counts) == 2:
-            self.count_two_actions(played, rng)
+        counts = self.counts
+        if self.counts_in_turn:
+            for action in range(1, len(counts)):
+                self.counter.count_action(played, action, counts[action])
+            for block in range(len(self.size)):
+                rest = self.size[block]
+                for action in range(1, len(counts)):
+                    lanes.short_loop()
+                    rest = rest - counts[action, block]
+                counts[0, block] = rest
         else:
-            self.count_any_actions(played, rng)
+            self.count_many_actions(played)
+        may_abstain = len(counts) > self.sides
+        if may_abstain:
+            for block in range(len(self.size)):
+                self.players[block] = self.size[block] - counts[self.sides, block]
+        self.draw_lots(len(played), rng)
 
-    def count_two_actions(self, played: NDArray[np.int16], rng: np.random.Generator) -> None:
-        # One running sum over all the edges has no branch that depends on an agent's degree.
-        counts, running = lanes.flat(self.counts), self.running_ones
-        total = np.int32(0)
-        for edge in range(len(self.neighbors)):
-            total = np.int32(total + played[np.uint32(self.neighbors[edge])])
-            running[edge + 1] = total
-        before = np.int32(0)
-        for agent in range(len(played)):
-            lanes.short_loop()
-            total = running[np.uint64(self.starts[agent + 1])]
-            counts[1, agent] = played[agent] + total - before
-            before = total
-        for block in range(len(self.size)):
-            self.counts[0, block] = self.size[block] - self.counts[1, block]
-            zeros = lanes.like(self.draws[block], 0.0)
-            # Of two actions a coin is lot enough: 0 gives a tie to side 0, and 0.5 to side 1.
-            self.draws[block] = lanes.where(lanes.random_word(rng), 0.5, zeros)
-
-    def count_any_actions(self, played: NDArray[np.int16], rng: np.random.Generator) -> None:
+    def count_many_actions(self, played: NDArray[np.int16]) -> None:
+        """Count all the actions in one pass over the edges."""
         counts, starts = lanes.flat(self.counts), self.starts
         counts.fill(0)
         for agent in range(len(played)):
@@ -81,23 +85,53 @@ class Neighborhoods(NamedTuple):
             for edge in range(np.uint64(starts[agent]), np.uint64(starts[agent + 1])):
                 lanes.short_loop()
                 counts[np.uint16(played[np.uint32(self.neighbors[edge])]), agent] += 1
-            lanes.flat(self.draws)[agent] = rng.random()
-        may_abstain = len(counts) > self.sides
-        if may_abstain:
-            for block in range(len(self.size)):
-                self.players[block] = self.size[block] - self.counts[self.sides, block]
+
+    def draw_lots(self, n: int, rng: np.random.Generator) -> None:
+        if len(self.counts) == 2:
+            for block in range(len(self.coins)):
+                self.coins[block] = lanes.random_word(rng)
+        else:
+            lanes.fill_uniform(lanes.flat(self.draws)[:n], rng)
 
     def pay(self, now: Row, payoff: int, rule: ResourcePayoff) -> None:
-        for block in range(len(self.size)):
+        # The same rule is several times quicker where the compiler knows its numbers.
+        if not self.has_two_plain_sides(rule):
+            self.pay_by(payoff, rule)
+        elif rule.formula == SIGN:
+            self.pay_by(payoff, _for_two_sides(SIGN))
+        else:
+            self.pay_by(payoff, _for_two_sides(rule.formula))
+
+    def has_two_plain_sides(self, rule: ResourcePayoff) -> bool:
+        return len(self.counts) == 2 and not rule.limited
+
+    def pay_by(self, payoff: int, rule: ResourcePayoff) -> None:
+        counts, players = lanes.strips(self.counts), lanes.strips(self.players)
+        size, winners = lanes.strips(self.size), lanes.strips(self.winners[payoff])
+        rewards = lanes.strips(self.amounts[payoff])
+        points = lanes.strips(self.amounts[self.point_rows[payoff]])
+        for strip in range(self.strip_count()):
+            lanes.short_loop()
             winner = rule.pay(
-                self.counts[:, block],
-                self.players[block],
-                self.size[block],
-                self.draws[block],
-                self.rewards[payoff, :, block],
-                self.points[payoff, :, block],
+                counts[:, strip],
+                players[strip],
+                size[strip],
+                self.lots(strip),
+                rewards[:, strip],
+                points[:, strip],
             )
-            self.winners[payoff, block] = lanes.like(self.size[block], winner)
+            winners[strip] = lanes.like(size[strip], winner)
+
+    def strip_count(self) -> int:
+        """Return the number of strips of 8 agents. A formula's values then fit in registers."""
+        return (len(self.starts) - 2) // lanes.STRIP + 1
+
+    def lots(self, strip: int) -> lanes.Block:
+        """Return the lots that break the ties of one strip."""
+        if len(self.counts) == 2:  # A coin is lot enough: 0 gives a tie to side 0, and 0.5 to 1.
+            zeros = lanes.like(lanes.strips(self.earned)[strip], 0.0)
+            return lanes.where(lanes.strips(self.coins)[strip], 0.5, zeros)
+        return lanes.strips(self.draws)[strip]
 
     def outcome(self, payoff: int, rule: ResourcePayoff) -> ResourceOutcome:
         return ResourceOutcome(
@@ -106,8 +140,8 @@ class Neighborhoods(NamedTuple):
             winner=lanes.flat(self.winners)[payoff],
             attendance=lanes.flat(self.counts)[: self.sides],
             players=lanes.flat(self.players),
-            rewards=lanes.flat(self.rewards)[payoff],
-            points=lanes.flat(self.points)[payoff],
+            rewards=lanes.flat(self.amounts)[payoff],
+            points=lanes.flat(self.amounts)[self.point_rows[payoff]],
             size=lanes.flat(self.size),
             rule=rule,
             price_return=0.0,
@@ -115,9 +149,16 @@ class Neighborhoods(NamedTuple):
 
     def add_to_sums(self, now: Row, rule: ResourcePayoff) -> None:
         self.rounds[0] += 1
+        if self.has_two_plain_sides(rule):
+            self.add_squared_offsets(_for_two_sides(rule.formula))
+        else:
+            self.add_squared_offsets(rule)
+
+    def add_squared_offsets(self, rule: ResourcePayoff) -> None:
         for block in range(len(self.size)):
+            lanes.short_loop()
             squares = self.squared_offsets[block]
-            for resource in range(self.sides):
+            for resource in range(len(rule.capacities)):
                 offset = self.counts[resource, block] - rule.target(resource, self.players[block])
                 squares = squares + offset * offset
             self.squared_offsets[block] = squares
@@ -126,7 +167,7 @@ class Neighborhoods(NamedTuple):
         self, paid: Row, paid_actions: NDArray[np.int16], roster: GroupRoster
     ) -> None:
         for cohort in range(paid[columns.FIRST_PAID_COHORT], len(roster.sizes)):
-            rewards = self.rewards[roster.payoff_numbers[cohort]]
+            rewards = self.amounts[roster.payoff_numbers[cohort]]
             first = roster.first_seats[cohort]
             stop = first + roster.sizes[cohort]
             for block in range(first // lanes.LANES, lanes.blocks_for(stop)):
@@ -154,8 +195,8 @@ class Neighborhoods(NamedTuple):
             winner=lanes.flat(self.winners[payoff])[seats],
             attendance=lanes.flat(self.counts)[: self.sides, seats],
             players=lanes.flat(self.players)[seats],
-            rewards=lanes.flat(self.rewards[payoff])[:, seats],
-            points=lanes.flat(self.points[payoff])[:, seats],
+            rewards=lanes.flat(self.amounts[payoff])[:, seats],
+            points=lanes.flat(self.amounts[self.point_rows[payoff]])[:, seats],
             size=lanes.flat(self.size)[seats],
         )
 
@@ -181,6 +222,12 @@ class Neighborhoods(NamedTuple):
 
 
 @compiled
+def _for_two_sides(formula: int) -> ResourcePayoff:
+    """Return the rule for two sides without capacities. The tuple's length is a constant."""
+    return ResourcePayoff(formula, 1, False, (0, 0))  # type: ignore[arg-type]
+
+
+@compiled
 def _lanes_between(first: int, stop: int) -> lanes.Word:
     """Return the lanes from `first` up to `stop`. Either may lie outside the block."""
     from_first = lanes.EVERYONE << max(first, 0)
@@ -188,23 +235,29 @@ def _lanes_between(first: int, stop: int) -> lanes.Word:
     return from_first & np.int64(up_to_stop)
 
 
-def new_neighborhoods(graph: Graph, sides: int, actions: int, payoffs: int) -> Neighborhoods:
-    """Return the neighbourhoods of a match in which no round has been played."""
+def new_neighborhoods(graph: Graph, actions: int, rules: Sequence[ResourcePayoff]) -> Neighborhoods:
+    """Return the neighbourhoods of a match with these payoffs, before any round is played."""
     blocks = lanes.blocks_for(graph.n)
+    counter = counter_for(graph)
+    point_rows = np.arange(len(rules))
+    linear = [payoff for payoff, rule in enumerate(rules) if rule.is_linear()]
+    point_rows[linear] = len(rules) + np.arange(len(linear))
     size = lanes.to_blocks(graph.degrees, np.int32)
     size += 1  # Idle lanes get a size of 1 too, so that nothing is divided by 0.
     return Neighborhoods(
-        sides=sides,
+        sides=len(rules[0].capacities),
         starts=graph.starts.values,
         neighbors=graph.targets.values,
-        running_ones=np.zeros(1 + len(graph.targets) if actions == 2 else 0, np.int32),
+        counter=counter,
+        counts_in_turn=actions <= (_FEW_ACTIONS if isinstance(counter, TileCounter) else 2),
         size=size,
         counts=lanes.zeros((actions, blocks), np.int32),
         players=lanes.to_blocks(lanes.flat(size), np.int32),
-        draws=lanes.zeros((blocks,), np.float64),
-        winners=lanes.zeros((payoffs, blocks), np.int32),
-        rewards=lanes.zeros((payoffs, actions, blocks), np.float64),
-        points=lanes.zeros((payoffs, actions, blocks), np.float64),
+        coins=np.zeros(blocks, np.int64),
+        draws=lanes.zeros((0 if actions == 2 else blocks,), np.float64),
+        winners=lanes.zeros((len(rules), blocks), np.int32),
+        amounts=lanes.zeros((len(rules) + len(linear), actions, blocks), np.float64),
+        point_rows=point_rows,
         rounds=np.zeros(1, np.int64),
         squared_offsets=lanes.zeros((blocks,), np.float64),
         earned=lanes.zeros((blocks,), np.float64),

@@ -34,8 +34,8 @@ class InGroups(Kind):
     """A kind of game that a `GroupReferee` decides. A subclass says what the groups are."""
 
     @abstractmethod
-    def new_groups(self, game: Game, cohorts: int, payoffs: int) -> Groups:
-        """Return the groups of a match with so many cohorts and different payoffs."""
+    def new_groups(self, game: Game, cohorts: int, rules: Sequence[ResourcePayoff]) -> Groups:
+        """Return the groups of a match with so many cohorts, and with these different payoffs."""
 
     def payoff_rule(self, game: Game, payoff: str | PayoffFunction) -> ResourcePayoff:
         limited = isinstance(game.resources, tuple)
@@ -81,8 +81,9 @@ class InGroups(Kind):
 
     def new_tally(self, game: Game, places: Sequence[Place]) -> GroupTally:
         cohorts = len(places)
+        rules = [group_rule(each) for each in games_by_payoff(game, places).values()]
         return GroupTally(
-            groups=self.new_groups(game, cohorts, len(games_by_payoff(game, places))),
+            groups=self.new_groups(game, cohorts, rules),
             attendances=np.zeros((cohorts, game.sides)),
             products=np.zeros((cohorts, cohorts, game.sides)),
         )

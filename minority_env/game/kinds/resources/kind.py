@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from minority_env.game.kinds.groups.kind import InGroups
 from minority_env.game.kinds.resources.one_group import OneGroup, new_group
+from minority_env.game.resource_payoff import ResourcePayoff
 from minority_env.game.schedule import Schedule
 
 if TYPE_CHECKING:
@@ -28,5 +30,5 @@ class WithResources(InGroups):
                 "out and give each resource a fixed one, as in resources=[50, 30, 20]"
             )
 
-    def new_groups(self, game: Game, cohorts: int, payoffs: int) -> OneGroup:
-        return new_group(game, cohorts, payoffs)
+    def new_groups(self, game: Game, cohorts: int, rules: Sequence[ResourcePayoff]) -> OneGroup:
+        return new_group(game, cohorts, len(rules))
