@@ -28,6 +28,16 @@ def small_network(rows):
     return odds / odds.sum(axis=1, keepdims=True)
 
 
+def time_evaluation(policy, suite, **options):
+    evaluate = partial(mg.evaluate, policy, mg.benchmark.suite(suite), progress=False, **options)
+    evaluate(runs=1)
+    peak = peak_bytes(partial(evaluate, runs=1))
+    start = time.process_time()
+    runs = evaluate()["seed"].size
+    case = f"evaluate {type(policy).__name__} in {suite}: {runs} runs on one core"
+    report(case, time.process_time() - start, None, "", peak)
+
+
 def main(full):
     simulation = mg.Simulation(mixed_population(301, 0.7), seed=0)
     played = simulation.record(5000), simulation.game
@@ -37,10 +47,8 @@ def main(full):
     report(case, seconds(ours), seconds(plain), "NumPy", peak_bytes(ours))
 
     network = FromFunction(1, small_network, ("last_action", "last_reward"))
-    for policy in [QLearning(1), network][: 1 + full]:
-        evaluate = partial(mg.evaluate, policy, workers=1, progress=False)
-        evaluate(runs=1)
-        peak, start = peak_bytes(partial(evaluate, runs=1)), time.process_time()
-        runs = evaluate()["seed"].size
-        case = f"evaluate {type(policy).__name__}: {runs} runs on one core"
-        report(case, time.process_time() - start, None, "", peak)
+    time_evaluation(QLearning(1), "v1")
+    time_evaluation(QLearning(1), "coordination")
+    if full:
+        time_evaluation(network, "v1")
+        time_evaluation(network, "coordination", max_warm_up=2000)

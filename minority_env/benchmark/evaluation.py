@@ -1,7 +1,7 @@
 """`evaluate` chooses the scenarios, and plays their runs as a sweep."""
 
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
@@ -25,6 +25,8 @@ def evaluate(
     scenarios: Scenarios | None = None,
     runs: int = 50,
     seed: int = 0,
+    *,
+    max_warm_up: int | None = None,
     **options: Any,
 ) -> "xarray.Dataset":
     """Score `policy` in each scenario, against `runs` different crowds.
@@ -35,21 +37,28 @@ def evaluate(
     Args:
         policy: A policy of any size, or a mapping from each scenario to its own policy. Each run
             gets a copy, resized to the scenario's seats, whose agents may learn as they play.
-        scenarios: Names or `Scenario` objects. The default is the scenarios of the mapping, or
-            else those of the suite that the policy `can_play`. A warning names any others.
+        scenarios: Names or `Scenario` objects, such as `suite("coordination")`. The default is the
+            scenarios of the mapping, or else those of the v1 suite that the policy `can_play`. A
+            warning names any others.
+        max_warm_up: Cuts each scenario's warm-up to at most this many rounds. It saves time for a
+            frozen policy, which has nothing to learn in them.
         **options: `store`, `workers`, `executor`, `replays` and `progress`, as for `sweep`.
 
     Returns:
         The measures over (`scenario`, `run`). The mean `reward` a round and the mean `regret` are
         those of the policy's agents. The `waste` and the `gini` coefficient of wins are the whole
         game's. All follow the game's payoff, even if the policy learns from another. Where a
-        scenario has a `scale`, `score` is the reward on it: 0 at the floor and 1 at the reference.
+        scenario has a `scale`, `score` is 0 at the floor and 1 at the reference. Where it has a
+        warm-up, `warm_up` is the number of rounds that were played in it.
 
     Raises:
         Exception: Whatever the policy raises. If runs had begun, the error's `data` holds those
             that finished.
     """
     runs = checks.whole("runs", runs, 1)
+    if max_warm_up is not None:
+        max_warm_up = checks.whole("max_warm_up", max_warm_up)
+    settings: dict[str, object] = {"max_warm_up": max_warm_up}
     experiment: Callable[..., dict[str, float]]
     points: Mapping[str, Scenario | _Assignment]
     if isinstance(policy, Mapping):
@@ -58,11 +67,10 @@ def evaluate(
         # With each policy on the grid beside its scenario, a store can take more scenarios later.
         experiment = _score_assignment
         points = {each.scenario.name: each for each in _assignments(policy)}
-        settings = {}
     else:
         experiment = score
         points = {each.name: each for each in _scenarios_for(policy, scenarios)}
-        settings = {"policy": policy}
+        settings["policy"] = policy
     grid = {"scenario": points}
     try:
         return sweep(experiment, grid, runs=runs, seed=seed, settings=settings, **options)
@@ -71,17 +79,17 @@ def evaluate(
     raise _original_error(sweep_error, experiment, settings)
 
 
-def left_out(policy: Policy) -> dict[str, str]:
-    """Give the reason for each scenario of the suite that `policy` cannot play.
+def left_out(policy: Policy, names: Collection[str]) -> dict[str, str]:
+    """Give the reason for each of a suite's scenarios that `policy` cannot play.
 
     Raises:
         ValueError: If it can play none.
     """
     reasons = {}
-    for name in suite():
+    for name in names:
         if (reason := why_not_playable(policy, find_scenario(name))) is not None:
             reasons[name] = reason
-    if len(reasons) == len(suite()):
+    if len(reasons) == len(names):
         raise ValueError(f"the policy can play no scenario of the suite:\n{list_reasons(reasons)}")
     return reasons
 
@@ -102,7 +110,7 @@ def _scenarios_for(policy: Policy, scenarios: Scenarios | None) -> list[Scenario
         for scenario in chosen:
             _require_playable(policy, scenario)
         return chosen
-    if reasons := left_out(policy):
+    if reasons := left_out(policy, suite()):
         warnings.warn(
             f"evaluate leaves out {len(reasons)} of the suite's {len(suite())} scenarios. To do "
             f"so without a warning, name the others in scenarios.\n{list_reasons(reasons)}",
@@ -128,9 +136,13 @@ def _assignments(policies: Mapping[ScenarioOrName, Policy]) -> list[_Assignment]
     return assignments
 
 
-def _score_assignment(*, scenario: _Assignment, seed: int) -> dict[str, float]:
+def _score_assignment(
+    *, scenario: _Assignment, seed: int, max_warm_up: int | None = None
+) -> dict[str, float]:
     """Play one run of a mapping. The parameter `scenario` is named after the grid's axis."""
-    return score(scenario=scenario.scenario, seed=seed, policy=scenario.policy)
+    return score(
+        scenario=scenario.scenario, seed=seed, policy=scenario.policy, max_warm_up=max_warm_up
+    )
 
 
 def _checked_scenarios(scenarios: Scenarios) -> list[Scenario]:
@@ -160,7 +172,7 @@ def _require_playable(policy: Policy, scenario: Scenario) -> None:
 
 
 def _original_error(
-    sweep_error: SweepError, experiment: Callable[..., object], settings: Mapping[str, Policy]
+    sweep_error: SweepError, experiment: Callable[..., object], settings: Mapping[str, object]
 ) -> Exception:
     """Play the first failed run again, to get the policy's own error with its traceback.
 

@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
+from minority_env import checks
+from minority_env.benchmark.released import DEFAULT_SUITE, SUITES
+
 if TYPE_CHECKING:
     from xarray import Dataset
 
@@ -13,16 +16,20 @@ Scores: TypeAlias = "Dataset | Sequence[Dataset]"
 """Scores are a result of `evaluate`, a list with one for each training, or a listed learner's."""
 
 
-def leaderboard() -> "Dataset":
-    """Load the measures of every listed run, over (`learner`, `scenario`, `training`, `run`).
+def leaderboard(suite: str = DEFAULT_SUITE) -> "Dataset":
+    """Load the measures of a suite's listed runs, over (`learner`, `scenario`, `training`, `run`).
 
-    Each learner has the coordinates `learning` ("online", "frozen" or "none") and `decentralized`,
-    and its tuned `settings` in each scenario. A learner that was not trained has only training 0.
-    What was not played is NaN.
+    Each learner has the coordinates `learning` ("online", "frozen" or "none"), `decentralized` and
+    `runs`, and its tuned `settings` in each scenario. A learner that was not trained has only
+    training 0. What was not played is NaN.
+
+    Args:
+        suite: "v1" or "coordination".
     """
     import xarray
 
-    with as_file(files(__package__) / "leaderboard.nc") as path:
+    checks.one_of("the suite", suite, list(SUITES))
+    with as_file(files(__package__) / "leaderboards" / f"{suite}.nc") as path:
         return xarray.load_dataset(path, engine="h5netcdf")
 
 
@@ -53,6 +60,8 @@ def _checked_results(scores: Scores) -> list["Dataset"]:
             raise ValueError(
                 "take one learner and a list of scenarios: .sel(learner=a, scenario=[b])"
             )
+        if "runs" in result.coords:  # A listed learner may have fewer runs than the others.
+            result = result.isel(run=result["run"] < result["runs"])
         results.append(result)
     if not all(np.array_equal(each["seed"], results[0]["seed"]) for each in results):
         raise ValueError(
@@ -65,7 +74,13 @@ def _checked_results(scores: Scores) -> list["Dataset"]:
 
 def paired_with(scores: "Dataset", baseline: Scores) -> "Dataset":
     """Return the baseline in just the scenarios and runs of `scores`, shaped by `by_training`."""
-    paired = by_training(baseline).reindex(scenario=scores["scenario"], run=scores["run"])
+    other = by_training(baseline)
+    if (runs := other.sizes["run"]) < scores.sizes["run"]:
+        raise ValueError(
+            f"the baseline has only {runs} run(s), so it did not meet the same crowds: compare it "
+            f"with scores.isel(run=slice({runs}))"
+        )
+    paired = other.reindex(scenario=scores["scenario"], run=scores["run"])
     if not np.array_equal(paired["seed"], scores["seed"]):
         raise ValueError(
             "the baseline did not meet the same crowds: evaluate it with the same scenarios, "

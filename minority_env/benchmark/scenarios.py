@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Iterable, Set
 from dataclasses import dataclass
-from typing import Any, Unpack
+from typing import Any, Literal, TypeAlias, Unpack, get_args
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from minority_env.engine.stand_ins import settle
 from minority_env.game.policy import Policy, Population, as_policies
 from minority_env.game.registry import policy_class
 from minority_env.game.rules import Game, GameSettings
+
+ScoredBy: TypeAlias = Literal["reward", "waste"]
 
 # Looking up an entry point takes several times as long as a run.
 registered_policy = functools.cache(policy_class)
@@ -30,12 +32,15 @@ class Scenario:
         seats: The number of agents that the learner plays.
         background: The policies of the crowd.
         burn_in: The rounds that the crowd plays first, with coin-flippers in the learner's seats.
+        warm_up: The rounds in which the learner then plays and learns, before it is measured.
         rounds: The rounds that `evaluate` then scores.
         observe: The features that the learner may observe, which an environment shows by default.
             None allows everything.
         held_out: Whether `evaluate` draws its crowds from seeds that training cannot reach. An
             environment then draws a new crowd for each episode.
-        scale: The floor and the reference, which are the rewards whose `score` is 0 and 1.
+        scored_by: The measure that gives the `score`. That is linear in the learner's "reward", or
+            in the logarithm of the game's "waste".
+        scale: The floor and the reference, which are the values of that measure that score 0 and 1.
         **settings: The game's settings, as for `Simulation`.
 
     Attributes:
@@ -51,6 +56,8 @@ class Scenario:
     observe: tuple[str, ...] | None = None
     held_out: bool = False
     scale: tuple[float, float] | None = None
+    warm_up: int = 0
+    scored_by: ScoredBy = "reward"
 
     def __init__(
         self,
@@ -59,9 +66,11 @@ class Scenario:
         background: Population = (),
         *,
         burn_in: int = 0,
+        warm_up: int = 0,
         rounds: int = 5000,
         observe: str | Iterable[str] | None = None,
         held_out: bool = False,
+        scored_by: ScoredBy = "reward",
         scale: tuple[float, float] | None = None,
         **settings: Unpack[GameSettings],
     ) -> None:
@@ -75,16 +84,24 @@ class Scenario:
                 "a scenario measures regret and wins, which do not allow for stakes: to compare "
                 "policies in a market, sweep over simulations"
             )
+        checks.one_of("scored_by", scored_by, get_args(ScoredBy))
+        if scored_by == "waste" and (game.has_resources or game.graph is not None):
+            raise ValueError(
+                "with resources or on a graph the waste can be 0, which has no logarithm: use "
+                'scored_by="reward"'
+            )
         vars(self).update(
             name=name,
             seats=seats,
             background=background,
             burn_in=checks.whole("burn_in", burn_in),
+            warm_up=checks.whole("warm_up", warm_up),
             rounds=checks.whole("rounds", rounds, game.delay + 1),
             game=game,
             observe=None if observe is None else feature_tuple(observe),
             held_out=checks.flag("held_out", held_out),
-            scale=None if scale is None else _checked_scale(scale),
+            scored_by=scored_by,
+            scale=None if scale is None else _checked_scale(scale, scored_by),
         )
 
     @property
@@ -145,7 +162,12 @@ def feature_tuple(features: str | Iterable[str]) -> tuple[str, ...]:
     return tuple(map(str, features))
 
 
-def _checked_scale(scale: tuple[float, float]) -> tuple[float, float]:
-    if np.shape(scale) != (2,) or not -np.inf < scale[0] < scale[1] < np.inf:
+def _checked_scale(scale: tuple[float, float], scored_by: ScoredBy) -> tuple[float, float]:
+    is_pair = np.shape(scale) == (2,)
+    if scored_by == "waste" and not (is_pair and np.inf > scale[0] > scale[1] > 0):
+        raise ValueError(
+            f"a scale of waste must be a floor and a lower reference above 0, not {scale!r:.80}"
+        )
+    if scored_by == "reward" and not (is_pair and -np.inf < scale[0] < scale[1] < np.inf):
         raise ValueError(f"scale must be a floor and a higher reference, not {scale!r:.80}")
     return float(scale[0]), float(scale[1])

@@ -3,6 +3,8 @@
 import math
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from minority_env._support.tables import table
 from minority_env.benchmark.aggregates import aggregate, remark_on_suite, with_interval
 from minority_env.benchmark.intervals import mean_and_margin
@@ -11,7 +13,7 @@ from minority_env.benchmark.results import Scores, by_training, is_fully_scored,
 if TYPE_CHECKING:
     from xarray import Dataset
 
-_FORMATS = {"score": "+.2f", "reward": "+.3f", "waste": ".4f", "regret": "+.3f", "gini": ".3f"}
+_FORMATS = {"score": "+.2f", "gini": ".3f", "reward": "+.3f", "waste": ".4f", "regret": "+.3f"}
 
 
 class _Entry(NamedTuple):
@@ -37,6 +39,8 @@ def summary(scores: Scores, baseline: "Scores | None" = None, label: str = "coin
         other = paired_with(own, baseline)
         entries += [_Entry(label, other), _Entry("difference", own, other)]
     text = _table_of_measures(entries, own["scenario"].to_numpy().tolist())
+    if warm_ups := _table_of_warm_ups(entries):
+        text += f"\n\nRounds of warm-up\n{warm_ups}"
     if all(is_fully_scored(entry.scores) for entry in entries):
         text += f"\n\n{_table_of_aggregates(entries)}"
     return text
@@ -68,6 +72,17 @@ def _with_margin(mean: float, margin: float, style: str) -> str:
     if math.isnan(margin):  # A single run has no margin.
         return f"{mean:{style}}"
     return f"{mean:{style}} +- {margin:{style.lstrip('+')}}"
+
+
+def _table_of_warm_ups(entries: list[_Entry]) -> str:
+    """Say how long each entry played before it was measured, if its scenarios have a warm-up."""
+    rows = []
+    for entry in entries:
+        if entry.baseline is None and "warm_up" in entry.scores:
+            played = entry.scores["warm_up"].to_numpy()
+            lengths = np.unique(played[~np.isnan(played)])
+            rows.append([entry.label, " or ".join(f"{rounds:,.0f}" for rounds in lengths)])
+    return table(rows, "<>") if rows else ""
 
 
 def _table_of_aggregates(entries: list[_Entry]) -> str:

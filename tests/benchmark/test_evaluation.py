@@ -1,4 +1,5 @@
 import threading
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -223,6 +224,60 @@ def test_the_score_is_the_reward_on_the_scenarios_scale():
     assert "score" not in evaluate(Ones(1), ALONE, runs=1)
 
 
+def test_a_score_of_waste_is_logarithmic():
+    scaled = mg.Scenario("scaled", 5, rounds=10, scored_by="waste", scale=(12.5, 0.00125))
+    # The herd wastes 1.25, which is one of the scale's four powers of ten.
+    assert evaluate(Ones(1), scaled, runs=1)["score"].item() == pytest.approx(0.25)
+
+
+# One seat takes side 1, and wins, in the first 29 rounds. Then it joins four on side 0.
+TIRING = Tiring(1, {"left": np.array([30])})
+WARMED = mg.Scenario("warmed", 1, always(0, 4), warm_up=25, rounds=10)
+
+
+@pytest.mark.parametrize(
+    ("max_warm_up", "played", "wins"), [(None, 25, 4), (1000, 25, 4), (22, 22, 7), (0, 0, 10)]
+)
+def test_the_policy_plays_the_warm_up_unmeasured_and_may_ask_for_less(max_warm_up, played, wins):
+    expected = {
+        "warm_up": played,
+        "reward": (2 * wins - 10) / 10,
+        "waste": (wins * 1.5**2 + (10 - wins) * 2.5**2) / 50,
+    }
+    for given in (TIRING, WARMED), ({WARMED: TIRING},):
+        scores = evaluate(*given, runs=1, max_warm_up=max_warm_up)
+        assert {name: scores[name].item() for name in expected} == pytest.approx(expected)
+
+
+def test_a_summary_tells_each_warm_up():
+    short, full = (evaluate(TIRING, [WARMED, ALONE], 1, max_warm_up=most) for most in (3, None))
+    _, warm_ups = benchmark.summary(short, full, "other").split("Rounds of warm-up")
+    assert warm_ups.split() == ["this", "policy", "3", "other", "25"]
+
+
+def test_a_store_does_not_mix_warm_ups(tmp_path):
+    evaluate(Ones(1), WARMED, runs=1, max_warm_up=3, store=tmp_path / "scores.db")
+    with pytest.raises(ValueError, match="max_warm_up"):
+        evaluate(Ones(1), WARMED, runs=2, store=tmp_path / "scores.db")
+
+
+def test_a_negative_warm_up_is_refused():
+    with pytest.raises(ValueError, match="max_warm_up"):
+        evaluate(Ones(1), WARMED, max_warm_up=-1)
+
+
+def test_the_warm_up_takes_no_memory():
+    def peak(max_warm_up):
+        tracemalloc.start()
+        evaluate(CoinFlip(1), "everyone-v1", runs=1, max_warm_up=max_warm_up)
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
+
+    peak(1)  # This compiles the loop.
+    assert peak(None) - peak(1) < 2**18  # That would be a byte a round.
+
+
 def test_no_seed_of_a_run_leads_an_environment_to_its_held_out_crowd():
     def rewards(held_out):
         scenario = mg.Scenario(
@@ -242,13 +297,13 @@ def test_no_seed_of_a_run_leads_an_environment_to_its_held_out_crowd():
     [
         ((QLearning,), TypeError, "one policy"),
         (([QLearning(1)],), TypeError, "one policy"),
-        ((Ones(1), "all-seats"), ValueError, "use one of .*all-seats-v0"),
+        ((Ones(1), "all-seats"), ValueError, "use one of .*everyone-v1"),
         ((Ones(1), [3]), ValueError, "no scenario 3"),
         ((Ones(1), []), ValueError, "at least one"),
         ((Ones(1), [ALONE, ALONE]), ValueError, "each once"),
-        ((Ones(1), "three-resources-v0"), ValueError, "three-resources-v0.*only two sides"),
+        ((Ones(1), "resources-v1"), ValueError, "resources-v1.*only two sides"),
         ((Classical(1, impact=1), ALONE), ValueError, "alone.*linear"),
-        ((Ones(1), mg.Scenario("all-seats-v0", 3)), ValueError, "give yours another"),
+        ((Ones(1), mg.Scenario("everyone-v1", 3)), ValueError, "give yours another"),
         ((Classical(1, impact=1),), ValueError, "(?s)no scenario of the suite.*linear"),
         (({},), ValueError, "at least one"),
         (({ALONE: QLearning},), TypeError, "one policy"),

@@ -24,7 +24,9 @@ def fingerprint(name):
     scores = mg.evaluate(CoinFlip(1), name, runs=1, progress=False)
     scenario = find_scenario(name)
     seed = crowd_seed(scenario, scores["seed"].item())
-    trace = scenario.simulation(CoinFlip(1), seed).record(scenario.rounds)
+    simulation = scenario.simulation(CoinFlip(1), seed)
+    simulation.run(scenario.warm_up)
+    trace = simulation.record(scenario.rounds)
     actions = hashlib.sha256(trace.actions.astype("<i2").tobytes()).hexdigest()[:16]
     return {"actions": actions} | {key: round(scores[key].item(), 9) for key in scores.data_vars}
 
@@ -61,13 +63,6 @@ def test_an_environment_plays_the_game_that_evaluate_scores(name):
     np.testing.assert_array_equal(env.statistics()[0].mean_attendance, attendance)
 
 
-def test_the_mixed_crowds_lie_on_both_sides_of_the_transition():
-    for seats in "one", "few":
-        names = [f"{seats}-in-{kind}-mix-v0" for kind in ("calm", "herding")]
-        calm, herding = (PINNED[name]["waste"] for name in names)
-        assert 10 * calm < 0.25 < herding / 2
-
-
 def test_a_held_out_scenario_has_a_new_crowd_in_each_episode():
     env = mg.vector_env(scenario="hidden-bias-v1")
     crowds = []
@@ -91,12 +86,28 @@ def test_a_wrong_name_lists_the_right_ones():
     assert all(name in str(refusal.value) for name in scenario_names())
 
 
+def test_a_removed_scenario_points_to_the_changelog():
+    with pytest.raises(ValueError, match=r"v0 scenarios were removed.*CHANGELOG\.md"):
+        mg.parallel_env(scenario="all-seats-v0")
+
+
+def test_a_suite_and_a_scenario_are_not_taken_for_each_other():
+    with pytest.raises(ValueError, match=r"pass benchmark\.suite\('coordination'\)"):
+        mg.evaluate(CoinFlip(1), "coordination")
+    for function in mg.benchmark.suite, mg.benchmark.leaderboard:
+        with pytest.raises(ValueError, match="suite must be 'v1' or 'coordination'"):
+            function("herd-v1")
+
+
+ONE_SEAT = mg.Scenario("one-seat", 1, Classical(14), burn_in=30_000, capacity=7)
+
+
 def test_settings_may_repeat_the_scenarios():
     given = {"n": 15, "memory": 3, "background": Classical(14), "capacity": None, "max_cycles": 9}
-    settings = scenario_settings("one-in-classical-v0", given)
+    settings = scenario_settings(ONE_SEAT, given)
     assert (settings["max_cycles"], settings["burn_in"], settings["capacity"]) == (9, 30_000, 7)
-    listed = scenario_settings("uneven-resources-v0", {"resources": np.array([50, 30, 20])})
-    assert listed["resources"] == (50, 30, 20)
+    listed = scenario_settings("resources-v1", {"resources": np.array([19, 19, 19])})
+    assert listed["resources"] == (19, 19, 19)
 
 
 @pytest.mark.parametrize(
@@ -113,8 +124,8 @@ def test_settings_may_repeat_the_scenarios():
     ],
 )
 def test_a_setting_that_contradicts_the_scenario_is_refused(name, value):
-    with pytest.raises(ValueError, match=f"one-in-classical-v0 has {name}=.*leave {name} out"):
-        scenario_settings("one-in-classical-v0", {name: value})
+    with pytest.raises(ValueError, match=f"one-seat has {name}=.*leave {name} out"):
+        scenario_settings(ONE_SEAT, {name: value})
 
 
 @pytest.mark.parametrize(
@@ -124,7 +135,12 @@ def test_a_setting_that_contradicts_the_scenario_is_refused(name, value):
         ({"seats": 2}, "odd number"),
         ({"seats": 3, "scale": (1, 0)}, "a floor and a higher reference"),
         ({"seats": 3, "scale": 1}, "a floor and a higher reference"),
+        ({"seats": 3, "scored_by": "gini"}, "'reward' or 'waste'"),
+        ({"seats": 3, "scored_by": "waste", "scale": (0.1, 0.25)}, "a lower reference"),
+        ({"seats": 3, "scored_by": "waste", "scale": (0.25, 0)}, "above 0"),
+        ({"seats": 3, "scored_by": "waste", "resources": 3}, "the waste can be 0"),
         ({"seats": 3, "burn_in": -1}, "burn_in"),
+        ({"seats": 3, "warm_up": -1}, "warm_up"),
         ({"seats": 3, "rounds": 2, "delay": 2}, "rounds must be at least 3"),
     ],
 )

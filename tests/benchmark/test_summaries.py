@@ -142,6 +142,11 @@ def named(names):
     ("names", "remark"),
     [
         (benchmark.suite(), ""),
+        (benchmark.suite("coordination"), ""),
+        (
+            benchmark.suite("coordination")[1:],
+            ", in 4 of the suite's 5 scenarios (without everyone-v1)",
+        ),
         (["mine"], ""),
         (benchmark.suite()[:6], ", in 6 of the suite's 8 scenarios (without village-v1, hubs-v1)"),
         ([*benchmark.suite(), "mine"], ", with mine from outside the suite"),
@@ -172,6 +177,15 @@ def test_the_summary_pairs_the_runs_of_a_larger_baseline():
 def test_the_summary_takes_several_trainings_and_needs_no_baseline():
     lines = summary([result([[each, each]]) for each in (1, 2, 3)]).splitlines()
     assert lines[1].split()[:6] == ["s0", "this", "policy", "+2.00", "+-", "2.48"]
+
+
+def test_a_listed_learner_counts_only_the_runs_that_it_declares():
+    scores = result([[1, 2, 3, 6]])
+    listed = scores.where(scores["run"] < 3).assign_coords(runs=3)
+    assert aggregate(listed) == aggregate(result([[1, 2, 3]]))
+    with pytest.raises(ValueError, match=r"only 3 run.*scores\.isel\(run=slice\(3\)\)"):
+        aggregate(scores, listed)
+    assert aggregate(scores.isel(run=slice(3)), listed).iqm == 0
 
 
 def test_one_run_has_no_interval():

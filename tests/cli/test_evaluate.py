@@ -5,7 +5,7 @@ import pytest
 import minority_env as mg
 from minority_agents import CoinFlip, QLearning, WithMemory
 
-SMALL = "hidden-bias-v1", "all-seats-v0"
+SMALL = "hidden-bias-v1", "fill-v1"
 
 
 @pytest.mark.slow
@@ -27,6 +27,20 @@ def test_it_prints_and_writes_what_evaluate_returns(command, tmp_path):
 
 
 @pytest.mark.slow
+def test_it_plays_the_coordination_suite(command):
+    status, out, _ = command(
+        "evaluate q-learning --suite coordination --max-warm-up 100 --runs 2 --quiet"
+    )
+    suite = mg.benchmark.suite("coordination")
+    scores, coins = (
+        mg.evaluate(policy, suite, runs=2, max_warm_up=100, progress=False)
+        for policy in (QLearning(1), CoinFlip(1))
+    )
+    assert (status, out) == (0, f"{mg.benchmark.summary(scores, coins)}\n")
+    assert out.split()[:3] == ["scenario", "score", "gini"]
+
+
+@pytest.mark.slow
 def test_it_names_the_scenarios_that_a_policy_cannot_play(command):
     status, out, _ = command("evaluate crowd-avoiding --runs 1 --quiet")
     table, overall, note = out.split("\n\n")
@@ -43,13 +57,19 @@ def test_it_names_the_scenarios_that_a_policy_cannot_play(command):
     [
         ("", "POLICY"),
         ("sarsa", "use one of classical"),
-        ("q-learning --scenario all-seats", "use one of one-in-classical-v0"),
+        ("q-learning --scenario all-seats", "use one of herd-v1"),
+        ("q-learning --scenario all-seats-v0", "CHANGELOG.md"),
+        ("q-learning --scenario coordination", "--suite"),
+        ("q-learning --suite v2", "coordination"),
+        ("q-learning --suite v1 --scenario fill-v1", "not allowed with"),
+        ("q-learning --suite coordination --max-warm-up -1", "must be at least 0"),
+        ("crowd-avoiding --suite coordination", "can play no scenario"),
         ("q-learning alpha=2", "error: q-learning: alpha must be in"),
         ("q-learning alpha=0.1,0.2", "one value for alpha"),
         ("q-learning speed=2", "no setting 'speed'"),
         ("q-learning 31", "leave the size out"),
-        ("evolving --scenario three-resources-v0", "only two sides"),
-        ("q-learning --runs 0 --scenario all-seats-v0", "runs must be"),
+        ("evolving --scenario resources-v1", "only two sides"),
+        ("q-learning --runs 0 --scenario fill-v1", "runs must be"),
         ("q-learning --output scores.txt", "must end in"),
     ],
 )

@@ -212,7 +212,8 @@ def test_format_2_with_policies_on_the_grid_and_a_scenario_in_the_settings_resum
 
 
 def test_format_2_from_evaluate_resumes(released, store):
-    call = partial(mg.evaluate, QLearning(1), "one-in-classical-v0", runs=3, progress=False)
+    removed = mg.Scenario("one-in-classical-v0", 1, Classical(14), burn_in=30_000)
+    call = partial(mg.evaluate, QLearning(1), removed, runs=3, progress=False)
     old = released("evaluate-2")
     resumed = call(store=store)
     assert resumed.reward.equals(call().reward)

@@ -6,6 +6,7 @@ A crowd's policies are given by their registered names, since the game never imp
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from minority_env.benchmark.scenarios import ScoredBy
 from minority_env.game.rules import GameSettings
 
 
@@ -23,10 +24,12 @@ class Definition(NamedTuple):
     seats: int
     crowd: tuple[CrowdCohort, ...]
     burn_in: int
+    warm_up: int
     rounds: int
-    observe: tuple[str, ...] | None
+    observe: tuple[str, ...]
     held_out: bool
-    scale: tuple[float, float] | None
+    scored_by: ScoredBy
+    scale: tuple[float, float]
     rules: GameSettings
 
 
@@ -42,6 +45,7 @@ STANDARD_RULES: GameSettings = {
     "states": None,
     "graph": None,
     "watch": None,
+    "market": None,
 }
 
 _TABLES = {"strategies": 2, "inverse_temperature": None, "impact": 0.0, "forgetting": 0.0}
@@ -56,10 +60,6 @@ def biased(n: int) -> CrowdCohort:
     return CrowdCohort("classical", n, _TABLES | {"strategies": 1})
 
 
-def diverse(n: int) -> CrowdCohort:
-    return CrowdCohort("diverse-bias", n, _TABLES | {"draws": 1601})
-
-
 def q_learning(n: int) -> CrowdCohort:
     settings = {"alpha": 0.1, "gamma": 0.9, "epsilon": 0.01, "temperature": None, "target": "max"}
     return CrowdCohort("q-learning", n, settings)
@@ -69,6 +69,10 @@ def coin_flipping(n: int) -> CrowdCohort:
     return CrowdCohort("coin-flip", n, {})
 
 
+def win_stay_lose_shift(n: int, shift: float) -> CrowdCohort:
+    return CrowdCohort("win-stay-lose-shift", n, {"shift": shift, "per_state": False})
+
+
 def stubborn(n: int) -> CrowdCohort:
     """These agents draw a side, and never leave it."""
-    return CrowdCohort("win-stay-lose-shift", n, {"shift": 0.0, "per_state": False})
+    return win_stay_lose_shift(n, shift=0.0)

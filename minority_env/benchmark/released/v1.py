@@ -36,9 +36,11 @@ def _scenario(
         seats,
         crowd,
         burn_in,
+        warm_up=0,
         rounds=1000,
         observe=_features(rules),
         held_out=True,
+        scored_by="reward",
         scale=scale,
         rules=rules,
     )
