@@ -16,7 +16,6 @@ from minority_env.game.kinds.graph.counting import EdgeCounter, TileCounter, cou
 from minority_env.game.kinds.groups.groups import GroupRoster, OutcomeViews
 from minority_env.game.kinds.roles import Place
 from minority_env.game.outcomes import ResourceOutcome
-from minority_env.game.payoffs import SIGN
 from minority_env.game.resource_payoff import ResourcePayoff
 from minority_env.game.sums import Sums
 
@@ -29,12 +28,18 @@ class Neighborhoods(NamedTuple):
     """The last round and the sums of every neighbourhood. The last axis of blocks is the agents."""
 
     sides: int
+    limited: int
+    """1 if the resources have capacities, and otherwise 0. It is compiled in."""
+    capacities: tuple[int, ...] | NDArray[np.int64]
+    """Those of every payoff's rule. Two are a tuple, whose length is compiled in."""
+    has_two_actions: int
+    """1 or 0. It is compiled in."""
     starts: NDArray[np.int64]
     """(n + 1,): where each agent's neighbours start in `neighbors`."""
     neighbors: NDArray[np.int32]
     counter: TileCounter | EdgeCounter
     counts_in_turn: bool
-    """Whether `counter` counts each action in turn, which is quicker only for few actions."""
+    """Whether `counter` counts each of more than two actions in turn."""
     size: lanes.Blocks
     counts: lanes.Blocks
     """(actions, blocks): how many in the neighbourhood played each action."""
@@ -59,7 +64,7 @@ class Neighborhoods(NamedTuple):
 
     def count_actions(self, now: Row, played: NDArray[np.int16], rng: np.random.Generator) -> None:
         counts = self.counts
-        if self.counts_in_turn:
+        if self.has_two_actions or self.counts_in_turn:
             for action in range(1, len(counts)):
                 self.counter.count_action(played, action, counts[action])
             for block in range(len(self.size)):
@@ -87,32 +92,21 @@ class Neighborhoods(NamedTuple):
                 counts[np.uint16(played[np.uint32(self.neighbors[edge])]), agent] += 1
 
     def draw_lots(self, n: int, rng: np.random.Generator) -> None:
-        if len(self.counts) == 2:
+        if self.has_two_actions:
             for block in range(len(self.coins)):
                 self.coins[block] = lanes.random_word(rng)
         else:
             lanes.fill_uniform(lanes.flat(self.draws)[:n], rng)
 
     def pay(self, now: Row, payoff: int, rule: ResourcePayoff) -> None:
-        # The same rule is several times quicker where the compiler knows its numbers.
-        if not self.has_two_plain_sides(rule):
-            self.pay_by(payoff, rule)
-        elif rule.formula == SIGN:
-            self.pay_by(payoff, _for_two_sides(SIGN))
-        else:
-            self.pay_by(payoff, _for_two_sides(rule.formula))
-
-    def has_two_plain_sides(self, rule: ResourcePayoff) -> bool:
-        return len(self.counts) == 2 and not rule.limited
-
-    def pay_by(self, payoff: int, rule: ResourcePayoff) -> None:
+        known = self.with_constants(rule)
         counts, players = lanes.strips(self.counts), lanes.strips(self.players)
         size, winners = lanes.strips(self.size), lanes.strips(self.winners[payoff])
         rewards = lanes.strips(self.amounts[payoff])
         points = lanes.strips(self.amounts[self.point_rows[payoff]])
         for strip in range(self.strip_count()):
             lanes.short_loop()
-            winner = rule.pay(
+            winner = known.pay(
                 counts[:, strip],
                 players[strip],
                 size[strip],
@@ -122,13 +116,17 @@ class Neighborhoods(NamedTuple):
             )
             winners[strip] = lanes.like(size[strip], winner)
 
+    def with_constants(self, rule: ResourcePayoff) -> ResourcePayoff:
+        """Return the same rule with what the compiler knows of it, which makes it much quicker."""
+        return ResourcePayoff(rule.formula, rule.own_effect, self.limited == 1, self.capacities)  # type: ignore[arg-type]
+
     def strip_count(self) -> int:
         """Return the number of strips of 8 agents. A formula's values then fit in registers."""
         return (len(self.starts) - 2) // lanes.STRIP + 1
 
     def lots(self, strip: int) -> lanes.Block:
         """Return the lots that break the ties of one strip."""
-        if len(self.counts) == 2:  # A coin is lot enough: 0 gives a tie to side 0, and 0.5 to 1.
+        if self.has_two_actions:  # A coin is lot enough: 0 gives a tie to side 0, and 0.5 to 1.
             zeros = lanes.like(lanes.strips(self.earned)[strip], 0.0)
             return lanes.where(lanes.strips(self.coins)[strip], 0.5, zeros)
         return lanes.strips(self.draws)[strip]
@@ -149,17 +147,12 @@ class Neighborhoods(NamedTuple):
 
     def add_to_sums(self, now: Row, rule: ResourcePayoff) -> None:
         self.rounds[0] += 1
-        if self.has_two_plain_sides(rule):
-            self.add_squared_offsets(_for_two_sides(rule.formula))
-        else:
-            self.add_squared_offsets(rule)
-
-    def add_squared_offsets(self, rule: ResourcePayoff) -> None:
+        known = self.with_constants(rule)
         for block in range(len(self.size)):
             lanes.short_loop()
             squares = self.squared_offsets[block]
-            for resource in range(len(rule.capacities)):
-                offset = self.counts[resource, block] - rule.target(resource, self.players[block])
+            for resource in range(len(known.capacities)):
+                offset = self.counts[resource, block] - known.target(resource, self.players[block])
                 squares = squares + offset * offset
             self.squared_offsets[block] = squares
 
@@ -222,12 +215,6 @@ class Neighborhoods(NamedTuple):
 
 
 @compiled
-def _for_two_sides(formula: int) -> ResourcePayoff:
-    """Return the rule for two sides without capacities. The tuple's length is a constant."""
-    return ResourcePayoff(formula, 1, False, (0, 0))  # type: ignore[arg-type]
-
-
-@compiled
 def _lanes_between(first: int, stop: int) -> lanes.Word:
     """Return the lanes from `first` up to `stop`. Either may lie outside the block."""
     from_first = lanes.EVERYONE << max(first, 0)
@@ -238,6 +225,7 @@ def _lanes_between(first: int, stop: int) -> lanes.Word:
 def new_neighborhoods(graph: Graph, actions: int, rules: Sequence[ResourcePayoff]) -> Neighborhoods:
     """Return the neighbourhoods of a match with these payoffs, before any round is played."""
     blocks = lanes.blocks_for(graph.n)
+    capacities = rules[0].capacities
     counter = counter_for(graph)
     point_rows = np.arange(len(rules))
     linear = [payoff for payoff, rule in enumerate(rules) if rule.is_linear()]
@@ -245,11 +233,14 @@ def new_neighborhoods(graph: Graph, actions: int, rules: Sequence[ResourcePayoff
     size = lanes.to_blocks(graph.degrees, np.int32)
     size += 1  # Idle lanes get a size of 1 too, so that nothing is divided by 0.
     return Neighborhoods(
-        sides=len(rules[0].capacities),
+        sides=len(capacities),
+        limited=lanes.Constant(rules[0].limited),
+        capacities=tuple(capacities.tolist()) if len(capacities) == 2 else capacities,
+        has_two_actions=lanes.Constant(actions == 2),
         starts=graph.starts.values,
         neighbors=graph.targets.values,
         counter=counter,
-        counts_in_turn=actions <= (_FEW_ACTIONS if isinstance(counter, TileCounter) else 2),
+        counts_in_turn=actions <= _FEW_ACTIONS and isinstance(counter, TileCounter),
         size=size,
         counts=lanes.zeros((actions, blocks), np.int32),
         players=lanes.to_blocks(lanes.flat(size), np.int32),
