@@ -114,7 +114,8 @@ class Tabular(PerState):
                 f"this game, not {initial.shape}. There is a table for each state if per_state=True"
             )
         tables = lanes.zeros((*shape, lanes.blocks_for(self.n)), np.float64)
-        lanes.from_blocks(tables, len(initial))[...] = np.moveaxis(initial, 0, -1)
+        assert isinstance(self.initial, checks.AgentArray)
+        lanes.from_blocks(tables, self.n)[..., self.initial.agents] = np.moveaxis(initial, 0, -1)
         return tables
 
     def _rule(self) -> Rule:

@@ -14,6 +14,7 @@ class UnitScale(NamedTuple):
     low: float
     span: float
     has_bounds: lanes.Constant  # It is compiled in, since a test would keep a loop out of SIMD.
+    clips: lanes.Constant  # Only in a market of fixed depth can a reward lie beyond the scale.
 
     def scaled(self, reward: float) -> float:
         if not self.has_bounds:
@@ -21,15 +22,21 @@ class UnitScale(NamedTuple):
                 "seen.scaled_reward has no value, since this game's rewards have no known bounds: "
                 "read seen.reward, or use a built-in payoff"
             )
-        return (reward - self.low) / self.span
+        scaled = (reward - self.low) / self.span
+        return min(max(scaled, 0.0), 1.0) if self.clips else scaled
 
 
 def unit_scale(game: Game) -> UnitScale:
     """Return the scale of the rewards in `game`."""
-    low, high = game.reward_range
+    low, high = game.kind.reward_scale(game)
     span = float(high - low)
     # If all rewards are alike, each becomes 0.
-    return UnitScale(float(low), span or 1.0, lanes.Constant(math.isfinite(span)))
+    return UnitScale(
+        low=float(low),
+        span=span or 1.0,
+        has_bounds=lanes.Constant(math.isfinite(span)),
+        clips=lanes.Constant((low, high) != game.reward_range),
+    )
 
 
 def tells_switches(game: Game) -> bool:
@@ -73,7 +80,10 @@ class Seen(Lazy[Facts]):
 
     @property
     def scaled_reward(self) -> float:
-        """`reward` on a scale from 0, for the least that the game can pay, to 1 for the most."""
+        """`reward` on a scale from 0, for the least that the game can pay, to 1 for the most.
+
+        A market of fixed depth has no most, so there the scale ends where stakes of 1 can reach.
+        """
         return self._facts.scale.scaled(self.reward)
 
     @property

@@ -171,3 +171,12 @@ def test_speculators_play_their_best_table_while_its_score_is_above_zero():
         scores += 61 * -(2 * tables[..., state] - 1) * change - 0.5
     assert_allclose(sim.cohorts[0].scores, scores, atol=1e-9)
     assert 0 < (trace.actions[:, :40] == 2).mean() < 1
+
+
+def test_a_reward_beyond_the_reach_of_unit_stakes_reinforces_as_the_greatest_does():
+    whale = ma.WithStakes(ma.CoinFlip(1), 1000)
+    sim = mg.Simulation([ma.RothErev(10), whale], seed=0, payoff="linear", market=mg.Market(11))
+    trace = sim.record(50)
+    assert abs(trace.returns).min() > 1
+    wins = (trace.rewards[:, :10] > 0).sum(axis=0)
+    assert_array_equal(sim.cohorts[0].propensities.sum(axis=(1, 2)), 2 + wins)
