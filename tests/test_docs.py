@@ -15,8 +15,8 @@ NOT_FROM_EXAMPLES = {"rl-frame.png", "tutorial-physics.png"}
 
 def rl_claims(names):
     """Over 10 crowds, these means have standard errors of about 0.05."""
-    for learner in "ppo", "bandit":
-        assert names[learner].score.mean().item() == pytest.approx(0.8, abs=0.2)
+    for learner, score in ("ppo", 0.8), ("bandit", -0.1), ("contrarian", 0.8):
+        assert names[learner].score.mean().item() == pytest.approx(score, abs=0.2)
 
 
 def physics_claims(names):

@@ -6,6 +6,7 @@ and never change one.
 
 import hashlib
 import json
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ import pytest
 import minority_agents as ma
 import minority_env as mg
 from minority_agents import Classical, CoinFlip, DiverseBias, QLearning, mixed_population
+from minority_env.testing import Interpreted
 
 PINNED = Path(__file__).with_name("pinned_games.json")
 RAMP = np.arange(1, 72) / 71
@@ -107,6 +109,26 @@ GAMES |= {
         },
     ),
 }
+
+
+@dataclass(frozen=True)
+class Averaging(ma.Tabular):
+    how: object
+
+    def updated(self, value, seen):
+        return 0.9 * value + seen.reward * seen.chance
+
+    def choice(self):
+        return self.how
+
+
+CHOICES = ma.Softmax(0.5), ma.Softmax(2, epsilon=0.1), ma.Proportional(), ma.EpsilonGreedy(0.1)
+EVERY_CHOICE = [*(Interpreted(Averaging(5, how)) for how in CHOICES), CoinFlip(3)]
+GAMES |= {
+    "experience-weighted": (ma.ExperienceWeighted(71, per_state=True), {}),
+    "experience-weighted; a graph": (ma.ExperienceWeighted(131), {"graph": PATH}),
+}
+TABULAR = {"every tabular choice": {}, "every tabular choice; resources": {"resources": 3}}
 ENVS = {
     "no background": {},
     "a kept background": {"background": mixed_population(90, 0.5)},
@@ -141,6 +163,11 @@ def game_digest(population, settings):
     return digest(trace.actions, trace.state, trace.rewards, *measures, *learned)
 
 
+def tabular_digest(settings):
+    """The game is short and interpreted, which is quicker than compiling each choice."""
+    return digest(mg.Simulation(EVERY_CHOICE, seed=7, **settings).record(100).actions)
+
+
 def env_digest(settings):
     observe = "history", "last_action", "last_reward", "agent_id"
     env = mg.vector_env(3, 101, observe=observe, max_cycles=40, **settings)
@@ -153,6 +180,11 @@ def env_digest(settings):
 @pytest.mark.parametrize("case", GAMES)
 def test_a_seed_keeps_its_game(case):
     assert game_digest(*GAMES[case]) == json.loads(PINNED.read_text())["games"][case]
+
+
+@pytest.mark.parametrize("case", TABULAR)
+def test_a_seed_keeps_the_draws_of_each_choice(case):
+    assert tabular_digest(TABULAR[case]) == json.loads(PINNED.read_text())["games"][case]
 
 
 @pytest.mark.parametrize("case", ENVS)

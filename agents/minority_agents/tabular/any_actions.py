@@ -84,6 +84,8 @@ def workings(game: Game, n: int) -> Workings:
 @Parts(per_agent=["tables"], anew=["n", "rule", "picker", "notes", "scale", "workings", "spare"])
 @shows_values
 class AnyActions(NamedTuple):
+    """Makes a pass over the agents for each action, after those of the `Workings`."""
+
     n: int
     tables: lanes.Blocks
     """(tables, actions, blocks)."""

@@ -55,6 +55,7 @@ def _share(weight: Block, total: Block, actions: int) -> Block:
 
 @compiled
 def normalize(weights: Blocks, chances: Blocks) -> None:
+    """Fill `chances` with each positive weight's share of the agent's total."""
     for block in range(weights.shape[1]):
         total = total_weight(weights, block)
         for action in range(len(weights)):
@@ -62,7 +63,7 @@ def normalize(weights: Blocks, chances: Blocks) -> None:
 
 
 @compiled
-def copy_blocks(source: Blocks, target: Blocks) -> None:
+def _copy_blocks(source: Blocks, target: Blocks) -> None:
     for action in range(len(source)):
         for block in range(source.shape[1]):
             target[action, block] = source[action, block]
@@ -70,6 +71,8 @@ def copy_blocks(source: Blocks, target: Blocks) -> None:
 
 @compiled(cache=True)
 class Softly(NamedTuple):
+    """Chooses by `Softmax`."""
+
     inverse_temperature: lanes.Setting
 
     def pick_one(
@@ -94,6 +97,8 @@ class Softly(NamedTuple):
 
 @compiled(cache=True)
 class InProportion(NamedTuple):
+    """Chooses by `Proportional`."""
+
     def pick_one(
         self, block: int, zero: Block, one: Block, among: Word, rng: np.random.Generator
     ) -> Word:
@@ -118,6 +123,8 @@ class InProportion(NamedTuple):
 
 @compiled(cache=True)
 class Greedily(NamedTuple):
+    """Picks the highest value, and breaks a tie at random."""
+
     def pick_one(
         self, block: int, zero: Block, one: Block, among: Word, rng: np.random.Generator
     ) -> Word:
@@ -165,4 +172,4 @@ class Exploring(NamedTuple):
         return spare
 
     def chances(self, weights: Blocks, chances: Blocks) -> None:
-        copy_blocks(weights, chances)  # These weights add up to 1 already.
+        _copy_blocks(weights, chances)  # These weights add up to 1 already.

@@ -118,6 +118,11 @@ class Tabular(PerState):
         lanes.from_blocks(tables, self.n)[..., self.initial.agents] = np.moveaxis(initial, 0, -1)
         return tables
 
+    @staticmethod
+    def _python_methods() -> set[str]:
+        """Return the names of the methods that are no part of the compiled rule."""
+        return set(dir(Tabular)) - {"updated"}
+
     def _rule(self) -> Rule:
         left_out = {"plays_resources", "plays_graphs"}
         return rule_of(type(self), settings.numbers_of(settings.with_arrays(self), left_out))

@@ -13,12 +13,9 @@ from minority_env._jit.diagnostics import Advice
 from minority_env._jit.lazy import properties_read
 from minority_env._jit.records import float_or_nan, item_at, record_class
 
-# These run as plain Python, so an edit to one of them is no reason to compile the rule again.
-_PYTHON_METHODS = frozenset({"choice", "spawn", "footprint", "resized", "carried_on", "store"})
-
 _ADVICE = Advice(
-    rewrite="Write updated with numbers, math, if and loops, and return one number. It can read "
-    "the fields of seen and the settings that are numbers, and call plain methods and functions",
+    rewrite="updated may use numbers, math, if, loops, plain methods and functions, the fields of "
+    "seen and the settings that are numbers. Keep to those",
     way_out="wrap the policy in minority_env.testing.Interpreted to run it as plain Python",
 )
 
@@ -56,7 +53,7 @@ def rule_of(policy_class: type, numbers: Mapping[str, Number]) -> Rule:
 
 
 @functools.lru_cache(256)
-def _rule_class(policy_class: type, fields: tuple[str, ...]) -> Any:
+def _rule_class(policy_class: Any, fields: tuple[str, ...]) -> Any:
     name = policy_class.__name__
 
     def refuse_values(self: Rule) -> None:
@@ -69,9 +66,9 @@ def _rule_class(policy_class: type, fields: tuple[str, ...]) -> Any:
     return record_class(
         policy_class,
         fields,
-        _PYTHON_METHODS,
+        policy_class._python_methods(),
         _refuse_values=refuse_values,
-        _values_name=policy_class._values_name,  # type: ignore[attr-defined]
+        _values_name=policy_class._values_name,
         _advice=_ADVICE,
         __reduce__=pickled,
     )

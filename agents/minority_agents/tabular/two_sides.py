@@ -18,6 +18,8 @@ from minority_env import Outcome, Parts, compiled, lanes
 @Parts(per_agent=["tables"], anew=["n", "rule", "picker", "notes", "scale", "best_next"])
 @shows_values
 class TwoSides(NamedTuple):
+    """Updates both of an agent's values in one pass over the agents."""
+
     n: int
     tables: lanes.Blocks
     """(tables, 2, blocks)."""
