@@ -73,7 +73,10 @@ def band(axes: Axes, values: "DataArray", *, errors: float = 1.0, **line: Any) -
 
 
 def benchmark(axes: Axes, level: float = 0.25, label: str | None = "coin flipping") -> Line2D:
-    """Draw a dashed line at what random play achieves, by default its volatility."""
+    """Draw a dashed line at what random play achieves, by default its volatility.
+
+    In a market that depends on the stakes: pass the `level` of `CoinFlip` agents who have them.
+    """
     return axes.axhline(level, color=GREY, linestyle="--", linewidth=1, label=label, zorder=1)
 
 

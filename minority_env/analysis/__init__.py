@@ -22,6 +22,7 @@ from minority_env.analysis.drift import Drift, measure_drift
 from minority_env.analysis.ensembles import Transition, binder_cumulant, density, transition_point
 from minority_env.analysis.outcomes import agent_wins, gini, regret
 from minority_env.analysis.pieces import traces
+from minority_env.analysis.returns import StylizedFacts, stylized_facts
 from minority_env.analysis.scores import frozen_ratio, growth_rates, score_history, switch_counts
 from minority_env.analysis.synchrony import synchronization, synergy_clusters
 
@@ -29,6 +30,7 @@ __all__ = [
     "ClusterBalance",
     "ClusterVolatility",
     "Drift",
+    "StylizedFacts",
     "Transition",
     "agent_rewards",
     "agent_wins",
@@ -48,6 +50,7 @@ __all__ = [
     "momentum",
     "regret",
     "score_history",
+    "stylized_facts",
     "switch_counts",
     "synchronization",
     "synergy_clusters",

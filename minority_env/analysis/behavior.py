@@ -86,7 +86,7 @@ def momentum(traces: Traces, streak: int = 2) -> Floats:
     for trace in trace_pieces(traces):
         if trace.payoff.ndim > 1:
             raise ValueError(
-                "momentum needs one two-sided game, with neither resources nor a graph"
+                "momentum needs one two-sided game, without resources, abstaining or a graph"
             )
         winners = np.concatenate([earlier, trace.winner])
         wins_before = np.concatenate([[0], np.cumsum(winners[:-1])])
@@ -103,12 +103,12 @@ def momentum(traces: Traces, streak: int = 2) -> Floats:
 def agent_rewards(traces: Traces) -> Floats:
     """(agents,): each agent's mean reward in a round (Eq. 2). See also `cluster_means`.
 
-    It is what was paid in these rounds: by the agent's own payoff, and under a delay for earlier
-    actions.
+    It is what was paid in these rounds: by the agent's own payoff, in a market on its stake, and
+    under a delay for earlier actions.
     """
     total, rounds = np.zeros(()), 0
     for trace in trace_pieces(traces):
-        if trace.paid.size or trace.payoff.ndim > 1:
+        if trace.paid.size or trace.in_market or trace.payoff.ndim > 1:
             total = total + trace.rewards.sum(axis=0)
         else:  # quicker, without a reward for each round and agent
             premium = trace.payoff - trace.payoff_zero

@@ -3,6 +3,8 @@
 The arguments are those of `Statistics`. Any leading axes, such as a sweep's, are broadcast. With
 resources, pass each array transposed, so that their axis leads: `stats.cohort_volatility.T`. Where
 two axes of a plain array could be the cohorts', `axis` says which is.
+
+All of these count heads. A market's `Statistics.variance` counts stakes, and is no term here.
 """
 
 from typing import Any, cast
@@ -53,7 +55,8 @@ def combined_variance(
     """The population's variance over n, from its cohorts' (Eq. 14, for any number of them).
 
     This is `Statistics.variance`, about the mean. The `volatility` of Eq. 8 is about the capacity,
-    and so larger by (mean attendance - capacity) ** 2 / n.
+    and so larger by (mean attendance - capacity) ** 2 / n. In a market the result is the variance
+    of the number of buyers, and not that of the demand.
 
     Args:
         sizes: (..., cohorts), as numbers of agents or as shares.
@@ -84,7 +87,8 @@ def implied_correlation(
     Args:
         sizes: (..., 2), as numbers of agents or as shares.
         cohort_volatility: (..., 2).
-        variance: (...): `Statistics.variance`. The `volatility` would bias r upwards.
+        variance: (...): `Statistics.variance`. The `volatility` would bias r upwards. A market's
+            variance counts stakes and implies nothing: read `Statistics.correlation` there.
     """
     spreads = _spreads(sizes, _cohorts_last("cohort_volatility", cohort_volatility, axis))
     if spreads.shape[-1] != 2:

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,18 +39,29 @@ class Drift(NamedTuple):
         """1 if the waste has a trend that has not yet ended, 0 if not, and NaN if not judged."""
         if not len(self.waste):
             return math.nan
-        early, late = self.ends
+        if self.stats.game.kind.has_stakes:
+            # Stakes have any scale, and wealth grows by factors, so only ratios have a meaning.
+            levels = np.log(np.maximum(self.waste, np.finfo(float).tiny))
+            least = _SHARE
+            least_trend = _SHARE
+        else:
+            levels = self.waste
+            least = 1 / self.stats.game.n  # what being one agent further off in each round adds
+            least_trend = max(_SHARE * max(self.ends), least)
+        early, late = _ends(levels)
         # Steps between late windows show the noise, without the trend or an early transient.
-        steps = np.diff(self.waste[WINDOWS // 2 :])
+        steps = np.diff(levels[WINDOWS // 2 :])
         error = math.sqrt(np.mean(steps**2) / (WINDOWS // 4))
-        least = 1 / self.stats.game.n  # what being one agent further off in each round adds
-        trend = abs(late - early) > max(_ERRORS * error, _SHARE * max(early, late), least)
-        before, after = _ends(self.waste[-self.recent :])
+        trend = abs(late - early) > max(_ERRORS * error, least_trend)
+        before, after = _ends(levels[-self.recent :])
         return float(trend and abs(after - before) > least)
 
     @property
     def frozen(self) -> float:
-        """1 if the state alone fixed the attendance, 0 if not, and NaN if too few rounds tell."""
+        """1 if the state alone fixed the attendance, 0 if not, and NaN if too few rounds tell.
+
+        In a market the demand takes the place of the attendance.
+        """
         stats = self.stats
         if not np.any(stats.variance) and stats.rounds >= SHORTEST_WINDOW:
             return 1.0
@@ -68,26 +80,41 @@ def _ends(values: NDArray[np.float64]) -> tuple[float, float]:
     return float(values[:quarter].mean()), float(values[-quarter:].mean())
 
 
-def measure_drift(sim: Simulation, burn_in: int, rounds: int, progress: bool = False) -> Drift:
+def measure_drift(
+    sim: Simulation,
+    burn_in: int,
+    rounds: int,
+    progress: bool = False,
+    *,
+    play_measured: Callable[[int], Statistics] | None = None,
+) -> Drift:
     """Play a burn-in and the measured rounds, as two calls of `run` do, and tell if it settled.
 
     The last two thirds of the run, or all its measured rounds if those are more, are cut into 32
     windows, each of at least 100 rounds and one for each state. The waste has a trend if the first
     and last quarters of the windows differ by over 6 standard errors, 5% and 1 / n. The trend has
-    ended if, over the last third and the measured rounds, the change is under 1 / n.
+    ended if, over the last third and the measured rounds, the change is under 1 / n. In a market
+    the logarithm of the waste is judged, and 0.05 takes the place of both 5% and 1 / n.
+
+    Args:
+        play_measured: Plays each stretch of the measured rounds in place of `sim.run`, for a caller
+            who also records those rounds.
     """
     total = checks.whole("burn_in", burn_in) + checks.whole("rounds", rounds, 1)
+    sim.match.require_rounds(total)
     window = max(rounds, 2 * total // 3) // WINDOWS
     if window < max(SHORTEST_WINDOW, sim.game.tallied_states):
         if burn_in:
             sim.run(burn_in, progress=progress)
-        return Drift(sim.run(rounds, progress=progress), np.empty(0), 0)
+        measured = play_measured(rounds) if play_measured else sim.run(rounds, progress=progress)
+        return Drift(measured, np.empty(0), 0)
     start = total - WINDOWS * window
     cuts = sorted({0, burn_in, *range(total, 0, -window)})
     waste, stats = np.zeros(WINDOWS), None
     with tqdm(total=total, unit=" rounds", unit_scale=True, disable=not progress) as bar:
         for first, last in itertools.pairwise(cuts):
-            piece = sim.run(last - first)
+            play = play_measured if play_measured and first >= burn_in else sim.run
+            piece = play(last - first)
             if first >= start:
                 waste[(first - start) // window] += piece.waste * piece.rounds / window
             if first >= burn_in:

@@ -199,7 +199,7 @@ def agent_wins(traces: Traces, game: Game) -> NDArray[np.int64]:
     """(agents,): the number of rounds that each agent won, by the game's payoff.
 
     A win is a reward above 0. Under "share" or a function, whose 0 means nothing, it is a choice of
-    the round's winner.
+    the round's winner. In a market, an agent who stakes nothing wins nothing.
     """
     wins = np.zeros(1, np.int64)
     for trace in paid_rounds(traces, game):

@@ -19,8 +19,11 @@ Actions: TypeAlias = ArrayLike | Iterator[ArrayLike]
 _PIECE = 2**21  # agent-rounds
 
 
-def traces(simulation: Simulation, rounds: int) -> Iterator[Trace]:
-    """Play `rounds` more rounds as they are asked for, in traces of a few megabytes."""
+def traces(simulation: Simulation, rounds: int, *, actions: bool = True) -> Iterator[Trace]:
+    """Play `rounds` more rounds as they are asked for, in traces of a few megabytes.
+
+    `actions=False` leaves out what has a value for each agent, as in `Simulation.record`.
+    """
     if not isinstance(simulation, Simulation):
         raise TypeError(f"simulation must be a Simulation, not {type(simulation).__name__}")
     rounds = checks.whole("rounds", rounds)
@@ -29,8 +32,12 @@ def traces(simulation: Simulation, rounds: int) -> Iterator[Trace]:
     bytes_per_agent = 1 + 16 * game.sides if game.local else 1
     if game.kind.has_stakes:
         bytes_per_agent += 16
-    length = _rounds_in_a_piece(game.n * bytes_per_agent + 32 * (game.sides - 2))
-    return (simulation.record(min(length, rounds - start)) for start in range(0, rounds, length))
+    agents = game.n if actions else 0
+    length = _rounds_in_a_piece(agents * bytes_per_agent + 32 * (game.sides - 2))
+    return (
+        simulation.record(min(length, rounds - start), actions=actions)
+        for start in range(0, rounds, length)
+    )
 
 
 def _rounds_in_a_piece(agents: int) -> int:
@@ -65,12 +72,11 @@ def action_pieces(actions: Actions, length: int | None = None) -> Iterator[NDArr
         agents, rounds = array.shape[1], rounds + len(array)
         step = length or _rounds_in_a_piece(agents)
         yield from (array[start : start + step] for start in range(0, len(array), step))
-    _require_rounds(rounds)
+    require_some_rounds(rounds)
 
 
-def trace_pieces(recorded: Traces) -> Iterator[Trace]:
-    """Checked traces of a few megabytes. There is at least one round."""
-    agents, rounds = None, 0
+def each_trace(recorded: Traces) -> Iterator[Trace]:
+    """Yield the one trace or each of several, and refuse anything else."""
     several = isinstance(recorded, Iterable) and not isinstance(recorded, Trace)
     for trace in recorded if several else [recorded]:
         if not isinstance(trace, Trace):
@@ -78,6 +84,13 @@ def trace_pieces(recorded: Traces) -> Iterator[Trace]:
                 "this measure takes a Trace or several, from Simulation.record or "
                 f"analysis.traces, not {type(trace).__name__}"
             )
+        yield trace
+
+
+def trace_pieces(recorded: Traces) -> Iterator[Trace]:
+    """Checked traces of a few megabytes. There is at least one round."""
+    agents, rounds = None, 0
+    for trace in each_trace(recorded):
         if trace.two_sided:
             trace = trace._replace(actions=as_actions(trace.actions, agents))
         if agents not in (None, trace.actions.shape[1]):
@@ -90,9 +103,10 @@ def trace_pieces(recorded: Traces) -> Iterator[Trace]:
         rounds, step = rounds + length, _rounds_in_a_piece(agents)
         for start in range(0, length, step):
             yield Trace._make(np.asarray(field)[start : start + step] for field in trace)
-    _require_rounds(rounds)
+    require_some_rounds(rounds)
 
 
-def _require_rounds(rounds: int) -> None:
+def require_some_rounds(rounds: int) -> None:
+    """Refuse to measure no rounds at all."""
     if rounds == 0:
         raise ValueError("there are no rounds to measure: a generator can be read only once")

@@ -21,6 +21,7 @@ def score_history(simulation: Simulation, intervals: int, interval: int, cohort:
         raise TypeError(
             f"{simulation.policies[cohort]} keeps no scores: set cohort to a classical one's index"
         )
+    simulation.match.require_rounds(intervals * interval)
     first = simulation.cohorts[cohort].scores
     with checks.allocating(
         8 * (intervals + 1) * first.size, "the score history", "take fewer, longer intervals"
