@@ -5,6 +5,7 @@ A command line takes this path:
 - `flags` declares the flags, and `values` parses what is typed after them.
 - `settings` turns the flags into one flat dict, with the help of `readers` for files.
 - `population` and `scenario` make a simulation of that dict, and play it.
+- `recording` passes the measured rounds to those who need each: `markets` and `round_table`.
 - `reports`, `charts` and `files` show the results. `results` calls all three for a sweep.
 
 Each subcommand in `commands` puts these steps together.

@@ -63,6 +63,8 @@ def _points_along(data: "Dataset", axes: list[str]) -> Iterator[Settings]:
     if first_point.get("history") not in HISTORIES:
         # A store holds only a digest of a long schedule. Random states stand in for it.
         first_point["history"] = "random"
+    # It may hold only a digest of an outside series too, which changes no state and no measure.
+    first_point.pop("market_outside", None)
     for point in itertools.product(*(values[axis] for axis in axes)):
         yield first_point | dict(zip(axes, point, strict=True))
 
@@ -85,7 +87,9 @@ def games(data: "Dataset") -> list[Game]:
 def usual_measures(data: "Dataset") -> list[str]:
     """Choose what to show by default: the order parameters in play, and the fluctuations."""
     usual = list(dict.fromkeys(game.order_parameter for game in games(data)))
-    if "utilization" in data:
+    if has_setting(data, "market") and "waste" in data:
+        usual += ["waste", "kurtosis"]
+    elif "utilization" in data:
         usual.append("waste")  # With resources, volatility has a value for each of them.
         if (data["utilization"] < 1).any():
             usual.append("utilization")

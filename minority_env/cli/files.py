@@ -63,10 +63,10 @@ def _write_csv(data: "Dataset", path: Path) -> None:
         blocks.append(variable.to_numpy().reshape(seeds.size, width))
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
-        writer.writerow(map(_csv_cell, header))
+        writer.writerow(map(csv_cell, header))
         for row, run_labels in enumerate(_label_combinations(data, seeds.dims)):
             numbers = [number for block in blocks for number in block[row].tolist()]
-            writer.writerow(map(_csv_cell, [*run_labels, *numbers]))
+            writer.writerow(map(csv_cell, [*run_labels, *numbers]))
 
 
 def _label_combinations(data: "Dataset", dims: Iterable[Hashable]) -> Iterator[tuple[object, ...]]:
@@ -74,7 +74,8 @@ def _label_combinations(data: "Dataset", dims: Iterable[Hashable]) -> Iterator[t
     return itertools.product(*(data[dim].to_numpy().tolist() for dim in dims))
 
 
-def _csv_cell(value: object) -> object:
+def csv_cell(value: object) -> object:
+    """Return what to write for a value, so that text stays text and NaN is an empty cell."""
     if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):
         return "'" + value  # The apostrophe keeps a spreadsheet from running it.
     if isinstance(value, float) and math.isnan(value):

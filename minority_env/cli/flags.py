@@ -35,7 +35,7 @@ GAME_FLAGS: dict[str, tuple[str, str]] = {
     "abstain": ("BOOL", "add an action that pays nothing"),
     "states": ("N", "any number of states, if they are random or scheduled"),
 }
-"""This is the metavar and help of each game setting but the graphs. A new one needs only a line."""
+"""This is the metavar and help of each one-word game setting. A new one needs only a line."""
 
 GRAPH_FLAGS = {
     "graph": "each agent plays in its own neighbourhood: ring [reach=N], torus [rows=N], "
@@ -114,7 +114,8 @@ def _add_population_flags(parser: argparse.ArgumentParser) -> None:
         metavar=("POLICY", "SIZE share=SHARE NAME=VALUE"),
         help=f"add a cohort of {', '.join(policy_names())}. One without a size or share takes "
         "the seats left over. Besides its policy's settings it takes memory=N, state=attendance, "
-        f"payoff=KIND and frozen (default: {', then '.join(population.PAPERS_COHORTS)})",
+        "payoff=KIND and frozen, and in a market stakes=X, or wealth=X and stake-share=SHARE "
+        f"(default: {', then '.join(population.PAPERS_COHORTS)})",
     )
 
 
@@ -125,6 +126,11 @@ def _add_game_flags(parser: argparse.ArgumentParser) -> None:
         annotation = int if name == "state" else scenario.GAME_SETTINGS[name]
         default = _RECORDED_DEFAULTS.get(name, argparse.SUPPRESS)
         add(flag_of(name), **setting_keywords(ValueType.of(annotation), metavar, help, default))
+    help = (
+        "each agent counts by its stake, and is paid by the return of a price. It takes depth=X "
+        "(default: the volume), impact=X (default: 1) and outside=@FILE, a return for each round"
+    )
+    add("--market", nargs="*", metavar="NAME=VALUE", help=help)
     for name, help in GRAPH_FLAGS.items():
         add(flag_of(name), nargs="+", metavar=("KIND", "NAME=VALUE"), help=help)
     help = (

@@ -30,8 +30,19 @@ RESERVED = frozenset(
 )
 """These are settings of the game and the run. A policy's setting of such a name needs its label."""
 
-WRAPPERS = {"memory": int, "state": str, "payoff": str, "frozen": bool}
+WRAPPERS = {
+    "memory": int,
+    "state": str,
+    "payoff": str,
+    "frozen": bool,
+    "stakes": float,
+    "wealth": float,
+    "stake_share": float,
+}
 """Any cohort takes these settings, of these types, unless its policy has one of the same name."""
+
+# Either of these settings gives a cohort wealth. Each is a keyword of that wrapper.
+_WEALTH_KEYWORDS = {"wealth": "wealth", "stake_share": "share"}
 
 # Reading the entry points takes longer than a short run does.
 _policy_class = functools.cache(policy_class)
@@ -46,6 +57,11 @@ class CohortPlan(NamedTuple):
     """The value of each setting in `WRAPPERS` that the cohort was given."""
     wrapped: Policy
     """The policy inside those wrappers, which is what plays."""
+
+    @property
+    def has_wealth(self) -> bool:
+        """Whether the cohort's agents stake a share of their wealth."""
+        return any(name in self.wrappers for name in _WEALTH_KEYWORDS)
 
 
 @functools.cache
@@ -149,9 +165,14 @@ def _plan_cohort(policy_name: str, label: str, size: int, settings: Settings) ->
 
 
 def _wrap(policy: Policy, wrappers: Settings) -> Policy:
+    wealth = {}
     for name, value in wrappers.items():
-        if WRAPPERS[name] is not bool:
+        if name in _WEALTH_KEYWORDS:
+            wealth[_WEALTH_KEYWORDS[name]] = value
+        elif WRAPPERS[name] is not bool:
             policy = wrapper_class(name)(policy, value)
         elif checks.flag(name, value):
             policy = wrapper_class(name)(policy)
+    if wealth:
+        policy = wrapper_class("wealth")(policy, **wealth)
     return policy

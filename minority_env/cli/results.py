@@ -24,7 +24,7 @@ def add_flags(parser: ArgumentParser) -> None:
         default=[],
         metavar="NAME,...",
         help="what to tabulate and plot, such as waste or frozen_fraction (default: the payoff's "
-        "order parameter, and volatility, or with resources waste)",
+        "order parameter, and volatility, or with resources or a market waste)",
     )
     add(
         "--against",

@@ -5,13 +5,14 @@ Flat settings are what the flags give and what a sweep varies.
 
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
 from minority_env import analysis, checks
-from minority_env.cli import population
+from minority_env.cli import markets, population
+from minority_env.cli.recording import Observer, recording_player
 from minority_env.cli.values import Settings
 from minority_env.engine.simulation import Simulation
 from minority_env.game.graphs import Graph
@@ -45,12 +46,16 @@ class Measurement(NamedTuple):
     drift: analysis.Drift
     frozen_fraction: float | None
     """This is None unless it was asked for, and NaN if it could not be measured."""
+    market: markets.MarketMeasures | None
+    """This is None unless the game is a market."""
 
     def as_dict(self) -> dict[str, object]:
         """Return every measure by its name."""
         measures: dict[str, object] = self.drift.as_dict()
         if self.frozen_fraction is not None:
             measures["frozen_fraction"] = self.frozen_fraction
+        if self.market is not None:
+            measures |= self.market._asdict()
         return measures
 
 
@@ -69,6 +74,8 @@ def game_settings(settings: Settings, seed: int = 0) -> dict[str, Any]:
     for name, value in keywords.items():
         if isinstance(value, list | np.ndarray) and Schedule in get_args(GAME_SETTINGS[name]):
             keywords[name] = Schedule(value)
+    if keywords.get("market"):
+        keywords["market"] = markets.make_market(settings)
     is_shuffled = seating(settings) == "shuffled"
     for name, offset in _GRAPH_SEED_OFFSETS.items():
         graph = keywords.get(name)
@@ -109,18 +116,38 @@ def run_length(settings: Settings) -> tuple[int, int]:
 
 def simulation(seed: int, settings: Settings) -> Simulation:
     """Check all of `settings`, and set up the game that they describe."""
-    run_length(settings)
-    policies = [cohort.wrapped for cohort in population.plan_cohorts(settings)]
-    return Simulation(policies, seed=seed, **game_settings(settings, seed))
-
-
-def measure(sim: Simulation, settings: Settings, progress: bool = False) -> Measurement:
-    """Play the burn-in and the measured rounds, and as many again for the frozen fraction."""
     burn_in, rounds = run_length(settings)
-    drift = analysis.measure_drift(sim, burn_in, rounds, progress)
+    cohorts = population.plan_cohorts(settings)
+    if not settings.get("market"):
+        markets.refuse_stakes(cohorts)
+    policies = [cohort.wrapped for cohort in cohorts]
+    sim = Simulation(policies, seed=seed, **game_settings(settings, seed))
+    needed = burn_in + (2 * rounds if settings.get("frozen_fraction") else rounds)
+    if needed > sim.match.rounds_left:
+        raise ValueError(
+            f"the outside series has {sim.match.rounds_left:,} returns, and this run would play "
+            f"{needed:,} rounds: lower --burn-in and --rounds"
+        )
+    return sim
+
+
+def measure(
+    sim: Simulation, settings: Settings, progress: bool = False, observers: Sequence[Observer] = ()
+) -> Measurement:
+    """Play the burn-in and the measured rounds, and as many again for the frozen fraction.
+
+    The `observers` are shown the measured rounds.
+    """
+    burn_in, rounds = run_length(settings)
+    meter = markets.MarketMeter(sim, settings) if sim.game.kind.has_stakes else None
+    if meter is not None:
+        observers = [meter, *observers]
+    play_measured = recording_player(sim, observers) if observers else None
+    drift = analysis.measure_drift(sim, burn_in, rounds, progress, play_measured=play_measured)
+    market = None if meter is None else meter.measures()
     if not settings.get("frozen_fraction"):
-        return Measurement(drift, None)
-    return Measurement(drift, _measure_frozen_fraction(sim, rounds))
+        return Measurement(drift, None, market)
+    return Measurement(drift, _measure_frozen_fraction(sim, rounds), market)
 
 
 def _measure_frozen_fraction(sim: Simulation, rounds: int) -> float:
@@ -134,4 +161,7 @@ def _measure_frozen_fraction(sim: Simulation, rounds: int) -> float:
 
 def play(*, seed: int, **settings: object) -> dict[str, object]:
     """Play one run of `minority-env sweep`. Stores know the experiment by this function's name."""
-    return measure(simulation(seed, settings), settings).as_dict()
+    measures = measure(simulation(seed, settings), settings).as_dict()
+    if "cohort_wealth" in measures:  # A sweep knows the axes of the game's own measures only.
+        measures["cohort_wealth"] = "cohort", measures["cohort_wealth"]
+    return measures

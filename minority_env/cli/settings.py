@@ -4,7 +4,7 @@ from argparse import ArgumentTypeError, Namespace
 from collections.abc import Mapping, Sequence
 
 from minority_env import checks
-from minority_env.cli import flags, population, scenario
+from minority_env.cli import flags, markets, population, scenario
 from minority_env.cli.readers.graphs import read_graph
 from minority_env.cli.values import Axis, Settings, ValueType, axes_of, parse_setting, path
 
@@ -20,6 +20,9 @@ def from_flags(options: Namespace, unclaimed: Sequence[str]) -> dict[str, object
         if words:
             settings |= _graph_settings(name, words, options.n)
     _settle_seating(settings)
+    market_words = settings.pop("market")
+    if market_words is not None:
+        settings |= _market_settings(market_words)
     if "states" not in settings and "watch" not in settings:
         settings.setdefault("memory", flags.DEFAULT_MEMORY)
     settings |= _population_settings(options, unclaimed)
@@ -37,6 +40,11 @@ def _population_settings(options: Namespace, unclaimed: Sequence[str]) -> dict[s
     policy_names = [words[0] for words in cohorts]
     shared = _parse_policy_flags(options.command, policy_names, unclaimed)
     settings: dict[str, object] = {"cohorts": policy_names, **shared}
+    if options.market is not None and "impact" in shared:
+        raise ValueError(
+            "--impact could be the market's or a policy's: write --market impact=X, "
+            "or impact=X after the --cohort"
+        )
     unused = set(shared)
     labels = population.cohort_labels(policy_names)
     for label, (policy_name, *words) in zip(labels, cohorts, strict=True):
@@ -86,7 +94,16 @@ def cohort_settings(policy_name: str, words: Sequence[str]) -> Settings:
     types |= _policy_setting_types(policy_name)
     settings = _parse_words(f"--cohort {policy_name}", words, types)
     if all(name in settings for name in population.SIZE_SETTINGS):
-        raise ValueError(f"--cohort {policy_name} gets a second size from its share")
+        raise ValueError(
+            f"--cohort {policy_name} gets a second size from its share. The share of wealth that "
+            "an agent stakes is stake-share="
+        )
+    has_wealth = "wealth" in settings and "wealth" not in population.policy_settings(policy_name)
+    if has_wealth and "share" in settings and "stake_share" not in settings:
+        raise ValueError(
+            f"--cohort {policy_name}: share= is the cohort's share of the seats, and stake-share= "
+            "is the share of wealth that an agent stakes. With wealth=, give the second or both"
+        )
     return settings
 
 
@@ -112,6 +129,12 @@ def _parse_words(flag: str, words: Sequence[str], types: Mapping[str, ValueType]
         except ArgumentTypeError as error:
             raise ValueError(f"{flag}: {error}") from None
     return settings
+
+
+def _market_settings(words: Sequence[str]) -> Settings:
+    """Parse the words after --market. `depth=50` gives {"market": True, "market_depth": 50}."""
+    own = _parse_words("--market", words, markets.SETTINGS)
+    return {"market": True} | {f"market_{name}": value for name, value in own.items()}
 
 
 def _graph_settings(name: str, words: Sequence[str], n: object) -> Settings:

@@ -10,7 +10,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TypeAlias
 
-from minority_env.cli.readers.arrays import read_array
+from minority_env.cli.readers.arrays import read_array, read_series
 from minority_env.cli.readers.text import parse_number
 from minority_env.game.graphs import Graph
 from minority_env.sweeps.grid import MAX_VALUES, Value
@@ -33,6 +33,8 @@ class ValueType(Enum):
     SWITCH = auto()
     COUNT = auto()
     ROUNDS = auto()
+    SERIES = auto()
+    """An array with a number for each round, in which an empty line is a gap."""
     OTHER = auto()
 
     @classmethod
@@ -81,12 +83,15 @@ def parse_setting(text: str, value_type: ValueType = ValueType.OTHER) -> object:
     """Parse one value, an array in [brackets] or in @FILE, or an `Axis` of values and ranges."""
     text = text.strip()
     if text.startswith("@"):
-        return read_array(path(text[1:]))
+        read = read_series if value_type is ValueType.SERIES else read_array
+        return read(path(text[1:]))
     if text.startswith("["):
         try:
             return json.loads(text)
         except ValueError:
             raise ArgumentTypeError(f"{text!r} is not a list such as [0.1,0.2,0.3]") from None
+    if value_type is ValueType.SERIES:
+        raise ArgumentTypeError(f"a series is @FILE or a list in [brackets], not {text!r}")
     if "," not in text and ":" not in text:
         return single(text)
     _refuse_commas_in_a_number(text, value_type)

@@ -9,10 +9,11 @@ from matplotlib.figure import Figure
 
 from minority_env import plots
 from minority_env._support.files import replacing
+from minority_env.cli.charts.market import draw_market
 from minority_env.cli.charts.run import draw_run
 from minority_env.cli.charts.sweep import draw_sweep
 
-__all__ = ["draw_run", "draw_sweep", "save"]
+__all__ = ["draw_market", "draw_run", "draw_sweep", "save"]
 
 
 def save(figure: Figure, path: Path) -> None:

@@ -115,6 +115,8 @@ def _pick_evenly(items: Sequence[Item], most: int) -> list[Item]:
 
 def _coin_flipping_levels(data: "Dataset") -> Mapping[str, float]:
     """Return what coin flipping gives, for the measures where that is level over the grid."""
+    if datasets.has_setting(data, "market"):  # There it depends on the stakes.
+        return {}
     by_game = [theory.coin_flip(game) for game in datasets.games(data)]
     levels = {}
     for name in {name for expected in by_game for name in expected}:

@@ -7,6 +7,7 @@ examples:
   minority-env sweep --f-c 0:1:0.01 --runs 100 --burn-in 2e7 --rounds 2e6 --store fig1.db
   minority-env sweep --cohort classical --memory 2:10 --payoff sign,linear --output phases.csv
   minority-env sweep --cohort classical --n 101,301 --memory 2:10 --against states-per-agent
+  minority-env sweep --market --cohort classical 75 --cohort classical 26 stakes=1:8:x2
 """
 
 import random
@@ -17,7 +18,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from minority_env import sweeps
-from minority_env.cli import cores, flags, results, scenario
+from minority_env.cli import cores, flags, markets, results, scenario
 from minority_env.cli.values import axes_of, path, single
 from minority_env.game.statistics import dimensions_of
 from minority_env.sweeps.experiment import BundledFunction
@@ -99,6 +100,8 @@ def _measures(grid: Grid, fixed: Mapping[str, object]) -> set[str]:
                     "hold both kinds of game: play the two sides as --resources 2"
                 )
     names = {*dims_by_measure, "drifting", "frozen"}
+    if fixed.get("market"):
+        names.update(markets.MarketMeasures._fields)
     if fixed.get("frozen_fraction"):
         names.add("frozen_fraction")
     return names

@@ -1,5 +1,6 @@
 """An array comes from a .npy file, or from text that has one number on each line."""
 
+import math
 import re
 from argparse import ArgumentTypeError
 from pathlib import Path
@@ -18,7 +19,7 @@ _MISSING_VALUES = "na", "n/a", "none", "null"
 def read_array(file: Path) -> NDArray[np.generic] | list[int | float]:
     """Return the array in a .npy file, or the numbers in a text file."""
     if file.suffix.lower() != ".npy":
-        return _read_numbers(file)
+        return list(_numbers_by_line(file, _read_lines(file)).values())
     try:
         array: NDArray[np.generic] = np.load(file)
     except (OSError, ValueError, EOFError) as error:
@@ -26,12 +27,36 @@ def read_array(file: Path) -> NDArray[np.generic] | list[int | float]:
     return array
 
 
-def _read_numbers(file: Path) -> list[int | float]:
-    cells: dict[int, str] = {}
-    for line, text in enumerate(read_text(file).split("\n"), 1):
-        cell = text.strip(_AROUND_A_CELL)
-        if cell and not _COMMENT.match(text):
-            cells[line] = cell
+def read_series(file: Path) -> NDArray[np.generic]:
+    """Return an array with a number for each round. A gap in a text file is refused by its line."""
+    if file.suffix.lower() == ".npy":
+        return np.asarray(read_array(file))
+    lines = _read_lines(file)
+    numbers = _numbers_by_line(file, lines)
+    first_line = min(line for line, cell in lines.items() if cell)  # It may be a heading.
+    last_line = max(numbers)
+    for line, cell in lines.items():
+        is_missing = not cell and first_line < line < last_line
+        if is_missing or not math.isfinite(numbers.get(line, 0)):
+            found = f"holds {cell!r:.40}" if cell else "is empty"
+            raise ArgumentTypeError(
+                f"line {line} of {file} {found}, which is a gap in the series: "
+                "fill it, or remove it"
+            )
+    return np.array(list(numbers.values()), float)
+
+
+def _read_lines(file: Path) -> dict[int, str]:
+    """Return the cell on each line that is no comment, by the line's number. It may be empty."""
+    return {
+        line: text.strip(_AROUND_A_CELL)
+        for line, text in enumerate(read_text(file).split("\n"), 1)
+        if not _COMMENT.match(text)
+    }
+
+
+def _numbers_by_line(file: Path, lines: dict[int, str]) -> dict[int, int | float]:
+    cells = {line: cell for line, cell in lines.items() if cell}
     if not cells:
         raise ArgumentTypeError(f"{file} is empty")
     if file.suffix.lower() in _SPREADSHEET_ENDINGS:
@@ -41,12 +66,12 @@ def _read_numbers(file: Path) -> list[int | float]:
         del cells[first_line]
     if not cells:
         raise ArgumentTypeError(f"{file} has a heading and no numbers")
-    numbers = []
+    numbers = {}
     for line, cell in cells.items():
         number = parse_number(cell)
         if number is None:
             raise ArgumentTypeError(f"line {line} of {file} must be one number, not {cell!r:.40}")
-        numbers.append(number)
+        numbers[line] = number
     return numbers
 
 

@@ -12,6 +12,11 @@ DRIFTING_ADVICE = "Try a longer --burn-in."
 
 FROZEN_GAME = "The game has frozen"
 FROZEN_GAME_MEANING = "the attendance is fixed, or follows from the state alone."
+FROZEN_MARKET_MEANING = "the demand is fixed, or follows from the state alone."
+STILL_PRICE = (
+    "The returns no longer vary, except by rounding. If all the agents have wealth, then\n"
+    "they lose it until their stakes cancel or are gone: add a cohort with fixed stakes."
+)
 FROZEN_IS_NO_FRACTION = (
     "frozen is 1 if the whole game has frozen. The share of frozen agents is frozen_fraction."
 )

@@ -77,7 +77,9 @@ def _notes(data: "Dataset", measures: Sequence[str]) -> list[str]:
     if "drifting" in data:
         found.append(_warning(data["drifting"], notes.DRIFTING, f". {notes.DRIFTING_ADVICE}"))
     if "frozen" in data:
-        found.append(_warning(data["frozen"], notes.FROZEN_GAME, f": {notes.FROZEN_GAME_MEANING}"))
+        in_market = datasets.has_setting(data, "market")
+        meaning = notes.FROZEN_MARKET_MEANING if in_market else notes.FROZEN_GAME_MEANING
+        found.append(_warning(data["frozen"], notes.FROZEN_GAME, f": {meaning}"))
     return [note for note in found if note]
 
 
