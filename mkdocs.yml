@@ -14,6 +14,7 @@ nav:
       - Changing the rules: rules.md
       - More than two choices: resources.md
       - Games on graphs: graphs.md
+      - Markets: markets.md
       - Learners: learners.md
       - Writing a policy: policies.md
       - Environments: environments.md

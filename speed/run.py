@@ -11,6 +11,7 @@ TOPICS = (
     "rules",
     "resources",
     "graphs",
+    "markets",
     "startup",
     "environments",
     "plugins",

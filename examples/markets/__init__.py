@@ -1,0 +1,1 @@
+"""Markets: stakes, a price and wealth."""

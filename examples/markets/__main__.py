@@ -1,0 +1,3 @@
+from examples.harness import main
+
+main(__package__)
