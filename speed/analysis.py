@@ -11,7 +11,7 @@ from sklearn.cluster import KMeans
 import minority_env as mg
 from minority_agents import mixed_population
 from minority_env import analysis
-from timing import peak_bytes, report, seconds
+from timing import cases, peak_bytes, report, seconds, work
 
 
 def compare(case: str, ours: Callable, plain: Callable | None = None, against: str = "") -> None:
@@ -21,7 +21,7 @@ def compare(case: str, ours: Callable, plain: Callable | None = None, against: s
 
 def settled(n: int) -> mg.Simulation:
     simulation = mg.Simulation(mixed_population(n, 0.3), seed=0)
-    simulation.run(100_000)
+    simulation.run(work(100_000))
     return simulation
 
 
@@ -59,7 +59,7 @@ def plain_transition_point(control, samples):
 
 
 def time_clusters(full: bool) -> None:
-    for n, rounds in (301, 200), (3001, 200), (301, 20_000):
+    for n, rounds in cases((301, 200), (3001, 200), (301, 20_000)):
         actions = settled(n).record(rounds).actions
         size = f"{n:,} agents, {rounds:,} rounds"
         ours, plain = analysis.synchronization, plain_synchronization
@@ -69,10 +69,9 @@ def time_clusters(full: bool) -> None:
         baseline = partial(plain_clusters, actions) if full or n < 1000 else None
         ours = partial(analysis.synergy_clusters, actions)
         compare(f"synergy_clusters, {size}", ours, baseline, "pdist, then KMeans")
-    actions = settled(30_001).record(200).actions
-    compare(
-        "synergy_clusters, 30,001 agents, 200 rounds", partial(analysis.synergy_clusters, actions)
-    )
+    for n in cases(101, 30_001):
+        clusters = partial(analysis.synergy_clusters, settled(n).record(200).actions)
+        compare(f"synergy_clusters, {n:,} agents, 200 rounds", clusters)
 
 
 def time_traces(full: bool) -> None:
@@ -81,7 +80,7 @@ def time_traces(full: bool) -> None:
         analysis.momentum: plain_momentum,
         analysis.agent_rewards: plain_rewards,
     }
-    for n, rounds in (31, 1000), (301, 100_000):
+    for n, rounds in cases((31, 1000), (301, 100_000)):
         trace, size = settled(n).record(rounds), f"{n} agents, {rounds:,} rounds"
         for ours, plain in measures.items():
             compare(
@@ -100,7 +99,7 @@ def time_traces(full: bool) -> None:
     def streamed(measure, rounds):
         return measure(analysis.traces(simulation, rounds))
 
-    for rounds in 100_000, 22_000_000 if full else 1_000_000:
+    for rounds in cases(work(100_000), 22_000_000 if full else 1_000_000):
         for measure in measures:
             compare(
                 f"{measure.__name__} while playing {rounds:,} rounds",
@@ -112,7 +111,7 @@ def time_traces(full: bool) -> None:
 
 def time_transition() -> None:
     control = np.linspace(0.6, 0.9, 50)
-    for runs in 20, 300:
+    for runs in cases(20, 300):
         samples = control[:, None] > np.random.default_rng(0).normal(0.76, 0.03, (50, runs))
         compare(
             f"transition_point, 50 points, {runs} runs",

@@ -11,7 +11,7 @@ import psutil
 
 import minority_env as mg
 from minority_agents import DiverseBias
-from timing import duration, peak_bytes, report, seconds
+from timing import cases, duration, peak_bytes, report, seconds
 
 
 def plain_variance(n, draws, memory, seed):
@@ -92,10 +92,13 @@ def time_figure():
 
 def main(full=False):
     our_variance(127, 127, 1, 0)  # compiles
-    compare(127, 1, 1, samples=400)
-    compare(127, 1e6, 1, samples=60)
-    compare(2047, 1e4, 1, samples=400)
-    compare(2047, 1e4, 3, samples=40)
-    compare(32767, 1e4, 1, samples=30)
+    for n, diversity, memory, samples in cases(
+        (127, 1, 1, 400),
+        (127, 1e6, 1, 60),
+        (2047, 1e4, 1, 400),
+        (2047, 1e4, 3, 40),
+        (32767, 1e4, 1, 30),
+    ):
+        compare(n, diversity, memory, samples)
     if full:
         time_figure()

@@ -10,6 +10,7 @@ import time
 
 import psutil
 
+import timing
 from timing import report
 
 SCRIPT = """
@@ -48,6 +49,8 @@ def main(full=False):
     with tempfile.TemporaryDirectory() as folder:
         launch(folder, "-c", SCRIPT.format(**short))  # compiles
         compare(folder, "run --burn-in 0 --rounds 1000 --quiet", **short)
+        if timing.tiny:
+            return
         compare(folder, "run --quiet", **short | {"burn_in": 20_000_000, "rounds": 2_000_000})
         curve = {"shares": [step / 20 for step in range(21)], "runs": 4}
         line = "sweep --burn-in 0 --rounds 1e5 --store curve.db --quiet"

@@ -7,7 +7,7 @@ import numpy as np
 import minority_env as mg
 from minority_agents import Classical, DiverseBias, QLearning, mixed_population
 from plain_loop import PlainLoop
-from timing import peak_bytes, report, seconds
+from timing import cases, peak_bytes, report, seconds, work
 
 AGAINST = "plain numba loop"
 
@@ -16,7 +16,7 @@ def compare(case, population, *, burn_in=0, play=mg.Simulation.run, **game):
     """Time both loops after a burn-in, report them, and return the two times."""
     sim = mg.Simulation(population, seed=0, **game)
     plain = PlainLoop(sim.policies, sim.game)
-    rounds = max(2, 3_000_000 // (sim.game.n + 30))
+    rounds = work(max(2, 3_000_000 // (sim.game.n + 30)))
     for loop in sim, plain:
         loop.run(max(burn_in, 2 * rounds))
     ours = seconds(lambda: play(sim, 8 * rounds), repeats=3, at_least=0.02) / (8 * rounds)
@@ -29,7 +29,7 @@ def compare(case, population, *, burn_in=0, play=mg.Simulation.run, **game):
 def headline():
     ours, baseline, peak = zip(
         *(
-            compare(f"paper, f_c = {f_c}", mixed_population(301, f_c), burn_in=2_000_000)
+            compare(f"paper, f_c = {f_c}", mixed_population(301, f_c), burn_in=work(2_000_000))
             for f_c in (0, 0.25, 0.5, 0.75, 1)
         ),
         strict=True,
@@ -38,9 +38,9 @@ def headline():
 
 
 def breadth():
-    for n in 11, 51, 77, 1_001, 10_001, 100_001, 1_000_001:
+    for n in cases(11, 51, 77, 1_001, 10_001, 100_001, 1_000_001):
         compare(f"n = {n:,}, half Q-learners", mixed_population(n, 0.5))
-    for n in 51, 1_000_001:
+    for n in cases(51, 1_000_001):
         compare(f"n = {n:,}, classical", Classical(n))
         compare(f"n = {n:,}, Q-learners", QLearning(n))
     for memory in 1, 6, 9, 12:
@@ -56,12 +56,12 @@ def breadth():
         population = [(Classical, QLearning)[at % 2](size) for at, size in enumerate(sizes)]
         compare(f"{cohorts} cohorts, n = {n}", population)
     compare("diversity 100, n = 2,047", DiverseBias(2047, diversity=100), memory=1)
-    for n in 51, 457, 10_001:
+    for n in cases(51, 457, 10_001):
         compare(f"record, n = {n:,}", mixed_population(n, 0.5), play=mg.Simulation.record)
 
 
 def variants():
-    for n in 51, 457:
+    for n in cases(51, 457):
         mixed, ramp = mixed_population(n, 0.5), np.linspace(0.01, 0.2, n)
         compare(f"linear payoff, n = {n}", Classical(n), payoff="linear")
         compare(f"random history, n = {n}", mixed, history="random")
@@ -74,7 +74,7 @@ def variants():
 
 def growth(full):
     """Whole runs of ten times the rounds: the time should follow, and the memory should not."""
-    for rounds in (10**5, 10**6, 10**7, 10**8)[: 3 + full]:
+    for rounds in cases(10**5, 10**6, 10**7, 10**8)[: 3 + full]:
         sim = mg.Simulation(mixed_population(301, 0.5), seed=0)
         run = functools.partial(sim.run, rounds)
         report(f"a run of {rounds:,} rounds", seconds(run, repeats=1), None, "", peak_bytes(run))

@@ -5,7 +5,7 @@ import numpy as np
 
 import minority_agents as ma
 import minority_env as mg
-from timing import by_turns, peak_bytes, report
+from timing import by_turns, cases, peak_bytes, report, work
 
 AGAINST = "a plain numba loop"
 
@@ -34,7 +34,7 @@ def plain_local_game(starts, neighbors, tables, scores, states, rounds, rng):
 
 def compare(case, graph, policy=ma.Classical, /, **settings):
     n, rng = graph.n, np.random.default_rng(0)
-    rounds = max(2, 600_000 // n)
+    rounds = work(max(2, 600_000 // n))
 
     def make():
         return mg.Simulation(policy(n), seed=0, **settings or {"graph": graph})
@@ -58,9 +58,9 @@ def main(full):
     compare("400 on a torus", mg.Graph.torus(20, 20))
     compare("301 on a random graph of mean degree 6", irregular)
     compare("301 on a random graph of mean degree 100", mg.Graph.random(301, 100, seed=0))
-    for n in (10_000, 100_000, 1_000_000)[: 2 + full]:
+    for n in cases(10_000, 100_000, 1_000_000)[: 2 + full]:
         compare(f"{n:,} on a random graph of mean degree 6", mg.Graph.random(n, 6, seed=0))
     compare("301 who watch 3 others", ring, watch=mg.Graph.random(301, 3, 0, directed=True))
     compare("301 with three resources, mean degree 6", irregular, graph=irregular, resources=3)
-    for policy in ma.QLearning, ma.RothErev, ma.Exp3, ma.Hedge, ma.RegretMatching:
+    for policy in cases(ma.QLearning, ma.RothErev, ma.Exp3, ma.Hedge, ma.RegretMatching):
         compare(f"301 of {policy.__name__}, mean degree 6", irregular, policy)

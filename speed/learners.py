@@ -9,7 +9,7 @@ import minority_agents as ma
 import minority_env as mg
 import plain_learners
 from minority_agents.deep import IndependentDQN
-from timing import by_turns, peak_bytes, report
+from timing import by_turns, cases, peak_bytes, report, work
 
 LEARNERS = (
     (ma.RothErev, plain_learners.roth_erev, "sign"),
@@ -25,7 +25,7 @@ LEARNERS = (
 
 def compare(policy, plain, payoff, turns=5):
     """Both play the first rounds of a new game. Neither time includes the setup."""
-    rounds = 1_500_000 // policy.n // (10 if isinstance(policy, ma.Forecasters) else 1)
+    rounds = work(1_500_000 // policy.n // (10 if isinstance(policy, ma.Forecasters) else 1))
     rng = np.random.Generator(np.random.SFC64(0))
     fresh = [mg.Simulation(policy, payoff=payoff, seed=seed) for seed in range(2 * turns)]
     ours, whole, setup = by_turns(
@@ -104,6 +104,7 @@ def compare_networks(n, rounds=20):
 
 def main(full=False):
     for learner, plain, payoff in LEARNERS:
-        for n in 51, 301, 10_001:
+        for n in cases(51, 301, 10_001):
             compare(learner(n), plain, payoff)
-    compare_networks(101)
+    for n in cases(11, 101):
+        compare_networks(n)

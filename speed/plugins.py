@@ -10,7 +10,7 @@ import numpy as np
 import minority_agents as ma
 import minority_env as mg
 import plain_learners
-from timing import by_turns, peak_bytes, report, seconds
+from timing import by_turns, cases, peak_bytes, report, seconds, work
 
 KEPT = 0.99
 
@@ -112,7 +112,7 @@ class Attractions(ma.Tabular):
 
 def compare_tabular(n, graph=None):
     """Both play on from where they were, so neither time includes the setup."""
-    rounds = 3_000_000 // n
+    rounds = work(3_000_000 // n)
     rng = np.random.Generator(np.random.SFC64(0))
     sim = mg.Simulation(Attractions(n), graph=graph, seed=0)
     values = np.zeros((2, n))
@@ -130,10 +130,10 @@ def compare_tabular(n, graph=None):
 
 
 def main(full=False):
-    for n in 301, 3001:
+    for n in cases(301, 3001):
         compare_tabular(n)
         compare_tabular(n, mg.Graph.ring(n))
         compare_tabular(n, mg.Graph.random(n, 6, seed=0))
-    for n in 11, 51, 457, 100_001:
-        compare("numba", n, Compiled, numba_by_hand, 5_000_000 // n)
-        compare("NumPy", n, InNumPy, numpy_by_hand, 5_000_000 // (n + 2000))
+    for n in cases(11, 51, 457, 100_001):
+        compare("numba", n, Compiled, numba_by_hand, work(5_000_000 // n))
+        compare("NumPy", n, InNumPy, numpy_by_hand, work(5_000_000 // (n + 2000)))

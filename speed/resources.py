@@ -6,7 +6,7 @@ import numpy as np
 import minority_env as mg
 from minority_agents import Classical, CrowdAvoiding, QLearning, Speculators, WithState
 from plain_loop import best_strategy
-from timing import peak_bytes, report, seconds
+from timing import cases, peak_bytes, report, seconds, work
 
 
 @numba.njit
@@ -69,7 +69,7 @@ def plain_loop(classical, learners, game):
 def compare(case, classical, learners, **game):
     population = [each for each in (Classical(classical), QLearning(learners)) if each.n]
     sim = mg.Simulation(population, seed=0, **game)
-    plain, rounds = plain_loop(classical, learners, sim.game), 3_000_000 // sim.game.n
+    plain, rounds = plain_loop(classical, learners, sim.game), work(3_000_000 // sim.game.n)
     for play in sim.run, plain:
         play(10 * rounds)
     ours = seconds(lambda: sim.run(4 * rounds), repeats=3, at_least=0.02) / (4 * rounds)
@@ -79,6 +79,7 @@ def compare(case, classical, learners, **game):
 
 
 def alone(case, population, rounds, **game):
+    rounds = work(rounds)
     sim = mg.Simulation(population, seed=0, **game)
     peak = peak_bytes(lambda: mg.Simulation(population, seed=0, **game).run(1))
     report(case, seconds(lambda: sim.run(rounds), repeats=2) / rounds, None, "", peak)
@@ -96,7 +97,7 @@ def growth():
             agents = WithState(policy(n), no_state, states=1)
             case = f"{name} with one state, n = {n:,}, K = {resources}"
             alone(case, agents, 3_000_000 // n, resources=resources, memory=1)
-    for n in 256, 2560:
+    for n in cases(256, 2560):
         case = f"Kolkata, n = K = {n:,}"
         alone(case, CrowdAvoiding(n), 10_000, resources=n, memory=1, payoff="share")
     for n in 512, 5120:

@@ -4,7 +4,7 @@ import numpy as np
 
 import minority_env as mg
 from minority_agents import Frozen, WithMemory, WithPayoff, WithState, mixed_population
-from timing import by_turns, peak_bytes, report, seconds
+from timing import by_turns, cases, peak_bytes, report, seconds, work
 
 
 def won_last(outcome):
@@ -20,7 +20,7 @@ def linear(attendance, n):
 
 
 def compare(case, population, plain, **settings):
-    rounds = 20_000_000 // (sum(policy.n for policy in population) + 30)
+    rounds = work(20_000_000 // (sum(policy.n for policy in population) + 30))
 
     def make():
         return mg.Simulation(population, seed=0, **settings)
@@ -76,6 +76,6 @@ def carrying_on(n):
 
 
 def main(full=False):
-    for n in (301, 51, 10_001)[: 3 if full else 2]:
+    for n in cases(301, 51, 10_001)[: 3 if full else 2]:
         rules(n)
         carrying_on(n)

@@ -6,6 +6,8 @@ import platform
 
 import numba
 
+import timing
+
 TOPICS = (
     "fused",
     "rules",
@@ -26,8 +28,11 @@ TOPICS = (
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("topics", nargs="*", help=f"any of {', '.join(TOPICS)}; all by default")
-    parser.add_argument("--full", action="store_true", help="add the long cases")
+    size = parser.add_mutually_exclusive_group()
+    size.add_argument("--full", action="store_true", help="add the long cases")
+    size.add_argument("--tiny", action="store_true", help="only check that each topic runs")
     arguments = parser.parse_args()
+    timing.tiny = arguments.tiny
     if unknown := set(arguments.topics) - set(TOPICS):
         parser.error(f"there is no topic {unknown.pop()!r}: choose from {', '.join(TOPICS)}")
     print(f"{platform.machine()}, Python {platform.python_version()}, numba {numba.__version__}")

@@ -7,7 +7,7 @@ from unittest import mock
 import minority_env as mg
 from command_line import launch
 from minority_agents import DiverseBias, mixed_population
-from timing import peak_bytes, report, seconds
+from timing import cases, peak_bytes, report, seconds
 
 LIBRARIES = "import gymnasium, numba, pettingzoo"
 FIRST_RUN = """
@@ -21,13 +21,13 @@ def main(full=False):
         tempfile.TemporaryDirectory() as folder,
         mock.patch.dict(os.environ, NUMBA_CACHE_DIR=folder),
     ):
-        baseline = min(launch(folder, "-c", LIBRARIES) for _ in range(3))[0]
-        for case, script, repeats in (
+        baseline = min(launch(folder, "-c", LIBRARIES) for _ in cases(1, 2, 3))[0]
+        for case, script, repeats in cases(
             ("import", "import minority_env", 3),
             ("import and a first run, cold cache", FIRST_RUN, 1),
             ("import and a first run, warm cache", FIRST_RUN, 3),
         ):
-            ours, peak = min(launch(folder, "-c", script) for _ in range(repeats))
+            ours, peak = min(launch(folder, "-c", script) for _ in cases(*range(repeats)))
             report(case, ours, baseline, "importing its libraries", peak)
 
     for case, make in {

@@ -17,7 +17,7 @@ import distributed
 
 import minority_env as mg
 from minority_agents import mixed_population
-from timing import peak_bytes, report
+from timing import cases, peak_bytes, report, work
 
 sweep = partial(mg.sweep, progress=False)
 GRID = {"x": range(100)}
@@ -48,6 +48,8 @@ def plain_sweep(executor, store):
 
 
 def time_overhead(stores, runs, place, executor, plain_executor):
+    runs = max(work(runs), len(GRID["x"]))
+
     def ours(store):
         return sweep(tiny, GRID, runs=runs // len(GRID["x"]), store=store, executor=executor)
 
@@ -62,7 +64,7 @@ def time_overhead(stores, runs, place, executor, plain_executor):
             report(f"{name}, each of {runs:,} runs", clock(call) / runs, None, "", peak_bytes(call))
 
 
-def time_short_games(stores, runs=5000):
+def time_short_games(stores, runs):
     play = partial(game, n=31, rounds=1000)
 
     def ours():
@@ -89,10 +91,10 @@ def main(full=False):
     sweep(partial(game, n=31, rounds=10), {"f_c": [0.5]})  # compiles and imports
     with tempfile.TemporaryDirectory() as folder:
         stores = (Path(folder, f"{number}.db") for number in itertools.count())
-        time_scaling(stores, 10_000_000 if full else 1_500_000)
-        time_short_games(stores)
+        time_scaling(stores, work(10_000_000 if full else 1_500_000))
+        time_short_games(stores, work(5000))
         with ThreadPoolExecutor() as pool:
-            for runs in (1000, 100_000, 1_000_000)[: 2 + full]:
+            for runs in cases(1000, 100_000, 1_000_000)[: 2 + full]:
                 time_overhead(stores, runs, "threads", "threads", pool)
             time_overhead(stores, 100_000, "one at a time", None, pool)
         with ProcessPoolExecutor() as pool:

@@ -1,8 +1,21 @@
-"""What every benchmark shares: the clock and the form of a result."""
+"""What every benchmark shares: the clock, the size of its inputs, and the form of a result."""
 
 import time
 import tracemalloc
 from collections.abc import Callable
+
+tiny = False
+"""Whether each case runs once on a tiny input, only to show that it still runs."""
+
+
+def work(amount: int) -> int:
+    """Return a number of rounds or runs, which is far smaller in a tiny run."""
+    return min(amount, max(amount // 1000, 3), 1000) if tiny else amount
+
+
+def cases(*inputs):
+    """Return these inputs, or in a tiny run just the first."""
+    return inputs[:1] if tiny else inputs
 
 
 def seconds(call: Callable[[], object], *, repeats: int = 5, at_least: float = 0.05) -> float:
@@ -14,6 +27,8 @@ def seconds(call: Callable[[], object], *, repeats: int = 5, at_least: float = 0
             call()
         return time.process_time() - start
 
+    if tiny:
+        return max(timed(1), 1e-9)
     call()
     calls = 1
     while (first := timed(calls)) < at_least:
@@ -23,7 +38,7 @@ def seconds(call: Callable[[], object], *, repeats: int = 5, at_least: float = 0
 
 def by_turns(*calls: Callable[[], object], turns: int = 15) -> list[float]:
     """The least CPU seconds of each call. Taking turns, they all meet the same machine."""
-    times = [[seconds(call, repeats=1, at_least=0) for call in calls] for _ in range(turns)]
+    times = [[seconds(call, repeats=1, at_least=0) for call in calls] for _ in cases(*range(turns))]
     return list(map(min, zip(*times, strict=True)))
 
 
