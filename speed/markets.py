@@ -10,7 +10,7 @@ from environments import parallel_step, vector_step
 from minority_agents import Classical, Speculators, WithWealth
 from minority_env import analysis
 from plain_loop import best_strategy
-from timing import by_turns, peak_bytes, report
+from timing import by_turns, cases, peak_bytes, report, work
 
 STATES = 8
 SHARE = 0.1
@@ -99,6 +99,7 @@ def traders(n, producers):
 
 def compare(case, make, baseline, against, rounds):
     """`make()` returns a function that plays so many rounds, as `baseline` is."""
+    rounds = work(rounds)
     play = make()
     for each in play, baseline:
         each(3 * rounds)
@@ -168,7 +169,7 @@ def stylized_facts():
 def main(full=False):
     against_plain_loop("301 classical agents with wealth", 301, 0)
     # Without producers the stakes soon cancel, so the other cases have some.
-    for n in (11, 301, 100_001, 1_000_001)[: 4 if full else 3]:
+    for n in cases(11, 301, 100_001, 1_000_001)[: 4 if full else 3]:
         against_plain_loop(f"two thirds with wealth, n = {n:,}", n, n // 3)
     against_plain_loop("the same where agents may abstain, n = 301", 301, 100, abstain=True)
     speculators = Speculators(201, strategies=2)

@@ -19,6 +19,7 @@ from minority_env.game.rules import Game
 Value = TypeVar("Value")
 
 _MOST_REMEMBERED_OUTCOMES = 1024
+_IMMUTABLE = frozenset({int, float, bool, tuple})
 
 
 class PythonPlayer:
@@ -116,13 +117,15 @@ class PythonPlayer:
 
 def _copied(value: Value) -> Value:
     """Return `value` with copies of its arrays, and with Python's numbers for NumPy's."""
+    if type(value) in _IMMUTABLE:
+        return value
     copy: Any = value
     if isinstance(value, np.ndarray):
         copy = value.copy()
-    elif hasattr(value, "_make"):  # It is a NamedTuple, such as an outcome.
-        copy = value._make(map(_copied, copy))
     elif isinstance(value, np.generic):
         copy = value.item()
+    elif hasattr(value, "_make"):  # It is a NamedTuple, such as an outcome.
+        copy = value._make([each if type(each) in _IMMUTABLE else _copied(each) for each in copy])
     return copy  # type: ignore[no-any-return]
 
 

@@ -32,7 +32,8 @@ class Accounts(NamedTuple):
     """Each agent's position. Every cohort starts a new block, and idle lanes hold 0."""
 
     def book(self) -> Book:
-        return Book(self.totals[DEMAND], self.totals[VOLUME], self.totals[OUTSIDE])
+        totals = self.totals  # A plain Python cohort's outcome is far quicker in Python's floats.
+        return Book(float(totals[DEMAND]), float(totals[VOLUME]), float(totals[OUTSIDE]))
 
     def positions_from(self, block: int) -> Floats:
         """Return a view with a position for each agent, from the start of this block on."""
