@@ -59,11 +59,19 @@ OTHERS = {
 }
 ENVIRONMENTS = {  # calls of `environments.py`, timed whole
     "env, a reset with 64 new backgrounds": "new_backgrounds()",
+    "env, a reset with 64 burn-ins of 50,000": "new_backgrounds(burn_in=50_000)",
     "env, SB3's step, 64 x 301": "sb3_step(64, 301)",
     "env, a vector step, 64 x 301": "vector_step(64, 301)",
     "env, a vector step, 1 x 11": "vector_step(1, 11)",
     "env, sb3.Trained, 100 rounds, n = 31": "trained_rounds(31)",
     "env, sb3.Trained, 100 rounds, n = 1,001": "trained_rounds(1001)",
+    "env, 64 x 31 with a small network": "network_step(small_network)",
+    "env, 64 x 31 with SB3's network": "network_step(sb3_network)",
+    "env, 64 x 31 with SB3's recurrent network": "network_step(recurrent_sb3_network)",
+    "env, 64 x 31 with TorchRL's network": "network_step(torchrl_network)",
+    "env, seeding 64 x 31 with a network": "network_reset()",
+    "env, 64 x 31 with a network that settles": "network_reset(burn_in=20)",
+    "a short run, run(100)": "short_run()",
 }
 
 

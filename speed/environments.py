@@ -228,6 +228,69 @@ def trained_rounds(n):
     return partial(mg.Simulation(mg.sb3.Trained(n, untrained_ppo(n)), seed=0).run, 100)
 
 
+def short_run():
+    return partial(mg.Simulation(mixed_population(301, 0.5), seed=0).run, 100)
+
+
+def small_network(n):
+    import torch
+
+    torch.manual_seed(0)
+    layers = torch.nn.Linear(6, 32), torch.nn.ReLU(), torch.nn.Linear(32, 2), torch.nn.Softmax(-1)
+    # An older checkout has no such declaration, and calls the network for each game.
+    declared = {"rowwise": True} if hasattr(ma.FromFunction, "rowwise") else {}
+    return ma.FromFunction(n, torch.nn.Sequential(*layers), EVERYTHING, **declared)
+
+
+def sb3_network(n):
+    return mg.sb3.Trained(n, untrained_ppo(31))
+
+
+def recurrent_sb3_network(n):
+    from sb3_contrib import RecurrentPPO
+
+    env = mg.sb3.make_vec_env(1, 31, observe=EVERYTHING)
+    sizes = {"lstm_hidden_size": 16, "net_arch": []}
+    return mg.sb3.Trained(n, RecurrentPPO("MlpLstmPolicy", env, policy_kwargs=sizes, seed=0))
+
+
+def torchrl_network(n):
+    import torch
+    from tensordict.nn import TensorDictModule
+    from torchrl.modules import ProbabilisticActor
+
+    torch.manual_seed(0)
+    layers = torch.nn.Sequential(torch.nn.Linear(6, 32), torch.nn.ReLU(), torch.nn.Linear(32, 2))
+    logits = TensorDictModule(layers, [("agents", "observation")], [("agents", "logits")])
+    actor = ProbabilisticActor(
+        logits,
+        logits.out_keys,
+        [("agents", "action")],
+        distribution_class=torch.distributions.Categorical,
+    )
+    env = mg.torchrl.make_env(1, 31, background=Classical(31 - n), observe=EVERYTHING)
+    return mg.torchrl.Trained(n, actor, env)
+
+
+def network_step(network):
+    """A step of 64 games of 31, in each of which `network(20)` is the background."""
+    return vector_step(64, 31, background=network(20))
+
+
+def network_reset(**settings):
+    env = mg.vector_env(64, 31, background=small_network(20), **settings)
+    return partial(env.reset, seed=0)
+
+
+def networks_as_backgrounds():
+    import torch
+
+    rows = torch.zeros(64 * 20, 6)
+    alone = partial(torch.no_grad()(small_network(20).function), rows)
+    case = "vector_env, 64 x (11 + 20 of a network)"
+    compare(case, network_step(small_network), alone, "the network alone, on all rows")
+
+
 def functions_as_cohorts():
     for n in 31, 1001:
         model, env = untrained_ppo(n), PlainVector(1, n, own=True)
@@ -281,3 +344,4 @@ def main(full=False):
     stable_baselines()
     torchrl()
     functions_as_cohorts()
+    networks_as_backgrounds()

@@ -18,6 +18,7 @@ from minority_env.engine.locks import UseLock
 from minority_env.engine.rounds import empty_rounds, rounds_footprint
 from minority_env.engine.seeding import Seed, Streams
 from minority_env.engine.wiring import Wiring
+from minority_env.game.cohorts import Cohort
 from minority_env.game.outcomes import State
 from minority_env.game.statistics import Statistics, statistics_class
 
@@ -92,6 +93,16 @@ class Match:
         if not self.wiring.swap_cohorts(self.cohorts):
             self.wiring.connect_all(self.cohorts, self.streams.of_cohorts)
         self.restart()
+
+    def substitute(self, number: int, cohort: Cohort) -> None:
+        """Let `cohort` play for the cohort with this number, and draw from that one's stream.
+
+        That lasts until the match is reseeded. `cohorts` stays as it is, and a copy of the match
+        has no substitutes.
+        """
+        index = number - self.lineup.first_policy
+        policy, rng = self.lineup.policies[index], self.streams.of_cohorts[index]
+        self.wiring.substitute(number, self.wiring.connect(number, policy, cohort, rng))
 
     def recompile_if_edited(self) -> None:
         """Compile again any cohort or payoff of the user's whose code or globals have changed."""

@@ -1,5 +1,8 @@
 """Lets a stand-in play the first cohort's seats, so that the other cohorts can settle first."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from minority_env.engine import interrupts
 from minority_env.engine.lineup import spawn
 from minority_env.engine.match import Match
@@ -7,7 +10,14 @@ from minority_env.game.policy import Policy
 
 
 def settle(match: Match, stand_in: Policy, rounds: int) -> None:
-    """Play `rounds` rounds with `stand_in` as cohort 0, which is the controlled seats if any.
+    """Play `rounds` rounds with `stand_in` as cohort 0, which is the controlled seats if any."""
+    with standing_in(match, stand_in):
+        interrupts.play(match, rounds, match.play_without_inlining)
+
+
+@contextmanager
+def standing_in(match: Match, stand_in: Policy) -> Iterator[None]:
+    """Hold the match, and let `stand_in` be cohort 0 in the rounds that the block plays.
 
     The stand-in draws from the start of cohort 0's stream, as it would in a simulation of its own.
     Under a delay, cohort 0 is not paid for the stand-in's last actions. The other cohorts are.
@@ -20,7 +30,7 @@ def settle(match: Match, stand_in: Policy, rounds: int) -> None:
         usual = wiring.connections
         wiring.use(usual | {0: wiring.connect(0, stand_in, cohort, rng)})
         try:
-            interrupts.play(match, rounds, match.play_without_inlining)
+            yield
         finally:
             match.recent.withhold_first_cohorts_pay()
             wiring.use(usual)

@@ -66,17 +66,20 @@ class Wiring:
         self.last_actions = partial(
             _last_actions, self.handle.address, self.handle.layout, game.kind.action_type(game)
         )
+        self._substitutes: dict[int, Connection] = {}
         self.use({})
 
     def connect_all(
         self, cohorts: Sequence[Cohort], streams: Sequence[np.random.Generator]
     ) -> None:
-        """Let the loop call these cohorts, of which there is one for each policy."""
+        """Let the loop call these cohorts, one for each policy, or any substitutes for them."""
         lineup = self._lineup
         connections = {}
         for index, policy in enumerate(lineup.policies):
-            if policy.n:
-                number = lineup.first_policy + index
+            number = lineup.first_policy + index
+            if number in self._substitutes:
+                connections[number] = self._substitutes[number]
+            elif policy.n:
                 connections[number] = self.connect(number, policy, cohorts[index], streams[index])
         self.use(connections)
 
@@ -90,6 +93,11 @@ class Wiring:
         if compiles(cohort):
             return connect_compiled(name, player)
         return connect_python(PythonPlayer(name, player, self._lineup.game, self.last_actions))
+
+    def substitute(self, number: int, connection: Connection) -> None:
+        """Call `connection` for the cohort with this number, until the cohorts are swapped."""
+        self._substitutes[number] = connection
+        self.use(self.connections | {number: connection})
 
     def _state_view(self, number: int) -> StateView:
         if not self._lineup.game.local:
@@ -118,10 +126,13 @@ class Wiring:
     def swap_cohorts(self, cohorts: Sequence[Cohort]) -> bool:
         """Put new cohorts behind the old ones' callbacks, which is quicker than `connect_all`.
 
-        Return whether that worked. It does only if each has the old one's layout. If it did not,
-        some may have been swapped, and `connect_all` must follow.
+        Return whether that worked. It does only if each has the old one's layout, and none had a
+        substitute. If it did not, some may have been swapped, and `connect_all` must follow.
         """
         self.inlined = None
+        if self._substitutes:
+            self._substitutes.clear()
+            return False
         for number, connection in self.connections.items():
             cohort = cohorts[number - self._lineup.first_policy]
             if connection.handle is None or not connection.handle.replace_first(cohort):

@@ -4,10 +4,13 @@ import io
 import pickle
 import sys
 from types import FunctionType
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import torch
 
 Tails: TypeAlias = NDArray[np.float64]
 """(rows, actions - 1): the probability of an action above 0, above 1, and so on."""
@@ -28,18 +31,19 @@ def as_tails(probabilities: object, rows: int, actions: int) -> Tails:
             f"FromFunction's function must return the shape {(rows, actions)}, a probability for "
             f"each row and action, not {given.shape}"
         )
-    sums = given @ np.ones((actions, 1))  # This is quicker than `sum` along a short axis.
+    # A row is added up in a fixed order, so that its tails do not depend on the other rows.
+    if actions == 2:  # This is far quicker than `cumsum` along so short an axis.
+        above = given[:, 1:]
+    else:
+        last_first = given[:, :0:-1]
+        above = last_first.cumsum(axis=1)[:, ::-1]
+    sums = given[:, :1] + above[:, :1]
     if not (given.min() >= 0 and abs(sums - 1).max() <= _SUM_TOLERANCE):
         is_right = ((given >= 0) & (abs(sums - 1) <= _SUM_TOLERANCE)).all(axis=1)
         raise ValueError(
             "FromFunction's function must return probabilities that sum to 1, not "
             f"{given[is_right.argmin()]}: if these are logits, apply a softmax"
         )
-    if actions == 2:
-        above = given[:, 1:]
-    else:
-        last_first = given[:, :0:-1]
-        above = last_first.cumsum(axis=1)[:, ::-1]
     tails: Tails = above / sums
     return tails
 
@@ -81,10 +85,15 @@ def _values_in(answer: object) -> list[NDArray[np.generic]]:
     return values
 
 
+def is_tensor(value: object) -> "TypeGuard[torch.Tensor]":
+    """Tell whether `value` is a PyTorch tensor, without importing PyTorch."""
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(value, torch.Tensor)
+
+
 def _from_tensor(value: object) -> object:
     """Return a tensor as a NumPy array, and anything else as it is."""
-    torch = sys.modules.get("torch")
-    if torch is None or not isinstance(value, torch.Tensor):
+    if not is_tensor(value):
         return value
     tensor = value.detach().cpu()
     if tensor.is_floating_point():

@@ -1,7 +1,7 @@
 """Matches that play in step, over arrays. Every environment adapts these to its library."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import partial
 from typing import Any, TypeAlias, Unpack
 
@@ -18,15 +18,16 @@ from minority_env.engine.locks import UseLock
 from minority_env.engine.match import Match, footprint
 from minority_env.engine.seeding import Seed, seed_sequence
 from minority_env.engine.simulation import MAX_ROUNDS
-from minority_env.engine.stand_ins import settle
+from minority_env.engine.stand_ins import settle, standing_in
 from minority_env.envs import stepping
 from minority_env.envs.actions import Choices
 from minority_env.envs.features import Observe
 from minority_env.envs.global_state import states_of
 from minority_env.envs.observations import Observations, Observer
 from minority_env.envs.settings import DEFAULT_CYCLES
+from minority_env.envs.shared_calls import SharedCall, shared_calls
 from minority_env.envs.threads import MAX_THREADS, share
-from minority_env.game.policy import Population, as_policies
+from minority_env.game.policy import Policy, Population, as_policies
 from minority_env.game.registry import policy_class
 from minority_env.game.rules import Game, GameSettings
 from minority_env.game.statistics import Statistics, dimensions_of
@@ -103,6 +104,7 @@ class MatchBatch:
         self.playing = False
         self._lock = UseLock("this environment is in use: give each thread one of its own")
         self._rows_by_state = self.observer.rows_by_state()
+        self._shared_calls: list[SharedCall] = []
         self._adopt([], self.observer.public_rows([]))
 
     def set_max_cycles(self, cycles: int | None) -> None:
@@ -121,11 +123,12 @@ class MatchBatch:
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock.exclusive():
-            return vars(self) | {"_episode": None, "_step": None}
+            return vars(self) | {"_episode": None, "_step": None, "_shared_calls": []}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._rows_by_state = writable(self._rows_by_state)
+        self._shared_calls = shared_calls(self.matches)
         self._adopt(self.matches, writable(self._public))
 
     def _adopt(self, matches: list[Match], public: Observations) -> None:
@@ -161,7 +164,8 @@ class MatchBatch:
             self.lineup.confirm_payoffs()
             for match in matches:
                 match.recompile_if_edited()
-            self._calls_python = matches[0].wiring.calls_python
+            calls_python = any(match.wiring.calls_python for match in matches)
+            self._calls_python = calls_python or bool(self._shared_calls)
             self._most_cycles = min(match.rounds_left for match in matches)
             self.playing = True
             return self.observer.openings(self._public, [match.state for match in matches])
@@ -207,18 +211,47 @@ class MatchBatch:
                     matches[index] = Match(self.lineup, seed)
         if new_seeds and self.burn_in:
             self._burn_in([matches[index] for index in new_seeds])
-        return [matches[index] for index in range(self.count)]
+        in_order = [matches[index] for index in range(self.count)]
+        if new_seeds:
+            self._shared_calls = shared_calls(in_order)
+        return in_order
 
     def _burn_in(self, matches: list[Match]) -> None:
         """Play the burn-in of new matches, with coin flippers in the controlled seats."""
         flippers = policy_class("coin-flip")(self.seat_count)
+        if calls := shared_calls(matches):
+            self._settle_in_step(matches, flippers, calls)
+        else:
+            self._settle_each(matches, flippers)
+        for match in matches:
+            match.tally.clear()
+
+    def _settle_each(self, matches: list[Match], stand_in: Policy) -> None:
+        """Play each match's whole burn-in before the next, which keeps its arrays in the cache."""
 
         def settle_range(first: int, stop: int) -> None:
             for match in matches[first:stop]:
-                settle(match, flippers, self.burn_in)
-                match.tally.clear()
+                settle(match, stand_in, self.burn_in)
 
         share(settle_range, len(matches), self.threads)
+
+    def _settle_in_step(
+        self, matches: list[Match], stand_in: Policy, calls: list[SharedCall]
+    ) -> None:
+        """Play the burn-in a round at a time, since each round needs a call for all the matches."""
+
+        def play_range(first: int, stop: int) -> None:
+            for match in matches[first:stop]:
+                match.play_without_inlining(1)
+
+        with ExitStack() as stack:
+            for match in matches:
+                match.require_rounds(self.burn_in)
+                stack.enter_context(standing_in(match, stand_in))
+            for _ in range(self.burn_in):
+                for call in calls:
+                    call.ask()
+                share(play_range, len(matches), self.threads)
 
     def require_matches(self) -> list[Match]:
         """Return the matches, which exist from the first reset."""
@@ -249,9 +282,7 @@ class MatchBatch:
                 if self.threads == 1 and not self._calls_python:
                     legal = self._step(episode, actions, observations, rewards, 0, self.count)
                 else:
-                    work = partial(self._step, episode, actions, observations, rewards)
-                    with interrupts.whole_rounds(self.matches[0]):
-                        legal = all(share(work, self.count, self.threads))
+                    legal = self._step_with_python(actions, observations, rewards)
             except BaseException:
                 self.playing = False  # Some games may have played the round, and others not.
                 raise
@@ -260,6 +291,18 @@ class MatchBatch:
             self.cycle += 1
             self.playing = self.max_cycles is None or self.cycle < self.max_cycles
             return observations, rewards
+
+    def _step_with_python(
+        self, actions: NDArray[np.int64], observations: Observations, rewards: Floats
+    ) -> bool:
+        """Do as `stepping.step` does, where the step needs threads or calls plain Python."""
+        if self._shared_calls and not 0 <= actions.min() <= actions.max() < self.choices.count:
+            return False  # The calls would move the agents' memories on.
+        work = partial(self._step, self._episode.address, actions, observations, rewards)
+        with interrupts.ctrl_c_deferred() if self._calls_python else nullcontext():
+            for call in self._shared_calls:
+                call.ask()
+            return all(share(work, self.count, self.threads))
 
     def states(self) -> Observations:
         """Return each game's `global_state`."""

@@ -1,7 +1,7 @@
 """Lets a function of an environment's observations play a cohort of agents."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Protocol, Self
 
@@ -9,22 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minority_env import checks
-from minority_env.envs.answers import Tails, are_alike, as_tails
+from minority_env.envs import memories
+from minority_env.envs.answers import are_alike
+from minority_env.envs.asking import FIRST_REPEATS, Asker
 from minority_env.envs.calling import call
 from minority_env.envs.features import Observe, as_features, exceeds_state
 from minority_env.envs.observations import Observations, Observer
+from minority_env.envs.row_cache import RowCache, entry_bytes
 from minority_env.envs.writing import NO_ACTION
 from minority_env.game.outcomes import AnyOutcome, State
 from minority_env.game.policy import Policy
 from minority_env.game.rules import Game
-
-_CACHE_BYTES = 2**25
-_BYTES_PER_ENTRY = 150  # This is what Python adds to a row and its answer in the cache.
-
-# To catch a function that draws or remembers by itself, some of its calls are repeated.
-_FIRST_REPEATS = 8  # The first call is repeated so often, so that most are refused at once.
-_FIRST_CHECKED_CALLS = 8
-_CHECK_EVERY = 64
 
 
 @dataclass(frozen=True)
@@ -46,14 +41,19 @@ class FromFunction(Policy):
         observe: One feature or several. See `minority_env.Observer`.
         hidden: From the number of agents to what they first remember. Each cohort has its own, and
             `function(observations, hidden)` then returns `(probabilities, hidden)`.
-        cache: Ask only about rows that the cohort has not met before, which is far quicker for a
-            network. It needs a function that treats each row alone, and never changes.
+        rowwise: Declares that the function treats each row alone, as most networks do. An
+            environment then calls it once a step for all its games, and not once for each. Any
+            memory must be an array or a tensor with a row for each agent, or a tuple, list or dict
+            of those.
+        cache: Ask only about rows that have not been met before, which is far quicker for a
+            network. It declares all that `rowwise` does, and that the function never changes.
     """
 
     function: Callable[..., object]
     observe: Observe = "history"
     _: KW_ONLY
     hidden: Callable[[int], object] | None = None
+    rowwise: bool = False
     cache: bool = False
     _earlier: "FunctionCohort | None" = field(default=None, init=False, repr=False)
 
@@ -71,7 +71,11 @@ class FromFunction(Policy):
                 "hidden must be a function of the number of agents, such as "
                 f"lambda n: np.zeros((n, 16)), not {self.hidden!r:.80}"
             )
-        self.store(observe=as_features(self.observe), cache=checks.flag("cache", self.cache))
+        self.store(
+            observe=as_features(self.observe),
+            rowwise=checks.flag("rowwise", self.rowwise),
+            cache=checks.flag("cache", self.cache),
+        )
         if self.cache and self.hidden is not None:
             raise ValueError("agents who remember answer a row in many ways: leave cache out")
         if self._earlier is not None:
@@ -95,6 +99,10 @@ class FromFunction(Policy):
             cohort.carry_on_from(self._earlier)
         return cohort
 
+    def function_for_many_cohorts(self) -> Callable[..., object] | None:
+        """Return a function that takes the rows of several cohorts at once, if one is known."""
+        return self.function if self.rowwise or self.cache else None
+
     def seen_game(self, game: Game) -> Game:
         if exceeds_state(game, self.observe):
             return game.with_states(game.states)  # This marks the states as the agents' own.
@@ -102,7 +110,8 @@ class FromFunction(Policy):
 
     def footprint(self, game: Game) -> int:
         width = Observer(game, self.observe, self.n).width
-        return self.n * (8 * width + 32 * game.actions + 8 * game.delay)
+        cached = entry_bytes(width, game.actions) if self.cache else 0
+        return self.n * (12 * width + 40 * game.actions + 8 * game.delay + cached)
 
     def carried_on(self, cohort: "FunctionCohort", game: Game) -> Self:
         carried = copy.copy(self)
@@ -117,33 +126,50 @@ class FunctionCohort:
     """Holds what the agents of a `FromFunction` have seen and remember.
 
     Attributes:
+        policy: The policy that spawned the agents.
         public: What all the agents have seen, as the `observer` keeps it.
         actions: Each agent's last action, or `NO_ACTION` if it has yet to play.
         rewards: What each agent was paid in the last round.
-        hidden: The function's memory, in whatever form the function likes.
     """
 
     # The agents see only their observations, so they may play where a scenario hides the rest.
     reads_outcomes = False
 
     def __init__(self, policy: FromFunction, observer: Observer) -> None:
+        self.policy = policy
         self.observer = observer
         self.public = observer.public_rows([0])[0]
         self.actions = np.full(policy.n, NO_ACTION)
         self.rewards = np.zeros(policy.n)
-        self.hidden = _first_memory(policy)
-        self._policy = policy
-        self._calls = 0
-        self._cache: dict[bytes, bytes] = {}
+        self._ask_alone(_first_memory(policy))
+
+    def _ask_alone(self, hidden: object) -> None:
+        """Take an asker that serves just this cohort, and starts from this memory."""
+        self.use_asker(_new_asker(self, self.policy.function, hidden, cohort_count=1), 0)
+
+    def use_asker(self, asker: Asker, index: int) -> None:
+        """Leave the agents' memory with `asker`, among whose cohorts this one has that `index`."""
+        self._asker = asker
+        self._index = index
+
+    @property
+    def hidden(self) -> object:
+        """The function's memory of these agents, in whatever form the function likes."""
+        return self._asker.memory_of(self._index)
+
+    def __getstate__(self) -> dict[str, object]:
+        """Leave out the asker, which may serve the cohorts of other games too."""
+        return vars(self) | {"_asker": None, "hidden": self.hidden}
 
     def __setstate__(self, state: dict[str, object]) -> None:
         """Give any copy its own of all that changes, even if that is unpickled as read-only."""
         changing = {name: state[name] for name in ("public", "actions", "rewards", "hidden")}
-        vars(self).update(state | copy.deepcopy(changing), _cache={})
+        vars(self).update(state | copy.deepcopy(changing))
+        self._ask_alone(vars(self).pop("hidden"))
 
     def carry_on_from(self, earlier: "FunctionCohort") -> None:
         """Take the memory of `earlier`, and what its agents saw last if it means the same here."""
-        self.hidden = copy.deepcopy(earlier.hidden)
+        self._ask_alone(copy.deepcopy(earlier.hidden))
         if _coding(self.observer.game) != _coding(earlier.observer.game):
             return
         kept = len(earlier.actions)
@@ -152,74 +178,17 @@ class FunctionCohort:
         if len(self.public) == len(earlier.public):  # One-hot ids change with the size.
             self.public = self.observer.public_rows([0], earlier.public)[0]
 
+    def rows_in(self, state: State) -> Observations:
+        """Return what the agents see, if the coming round is played in `state`."""
+        return self.observer.rows(self.public, state, self.actions, self.rewards)
+
     def act(self, state: State, rng: np.random.Generator) -> NDArray[np.bool_ | np.int64]:
-        rows = self.observer.rows(self.public, state, self.actions, self.rewards)
-        tails = self._recall(rows) if self._policy.cache else self._ask(rows)
+        tails = self._asker.tails(self.rows_in(state))
         # An agent's action is the number of its tails that exceed its draw.
-        exceeded = rng.random((len(rows), 1)) < tails
+        exceeded = rng.random((len(tails), 1)) < tails
         actions: NDArray[np.bool_ | np.int64]
         actions = exceeded[:, 0] if tails.shape[1] == 1 else exceeded.sum(axis=1)
         return actions
-
-    def _recall(self, rows: Observations) -> Tails:
-        """Answer from the cache, after asking the function about the rows that are new to it."""
-        keys = rows.view(f"V{rows[0].nbytes}")[:, 0].tolist()  # Each row's bytes are its key.
-        try:
-            answers = b"".join(map(self._cache.__getitem__, keys))
-        except KeyError:
-            self._fill_cache(rows, keys)
-            answers = b"".join(map(self._cache.__getitem__, keys))
-        return np.frombuffer(answers).reshape(len(rows), -1)
-
-    def _fill_cache(self, rows: Observations, keys: list[bytes]) -> None:
-        """Add the answers for the rows that the cache lacks. A full cache is emptied first."""
-        entry_bytes = rows[0].nbytes + 8 * self.observer.game.actions + _BYTES_PER_ENTRY
-        if len(self._cache) * entry_bytes > _CACHE_BYTES:
-            self._cache.clear()
-        new_rows = {key: row for row, key in enumerate(keys) if key not in self._cache}
-        answers = self._ask(rows[list(new_rows.values())])
-        self._cache.update(zip(new_rows, map(bytes, answers), strict=True))
-
-    def _ask(self, rows: Observations) -> Tails:
-        """Ask the function about `rows`, and keep the memory that it returns."""
-        # The function may change its arguments, so each repeat gets copies.
-        repeats = [
-            self._answer(rows.copy(), copy.deepcopy(self.hidden)) for _ in range(self._repeats_due)
-        ]
-        answer = self._answer(rows, self.hidden)
-        if not all(are_alike(answer, repeat) for repeat in repeats):
-            raise ValueError(
-                "FromFunction's function gave two answers to the same observations, so a seed "
-                "would not repeat its game: keep what it remembers in hidden=, return "
-                "probabilities and not draws, put no noise in the memory, and call eval() on any "
-                "network inside it"
-            )
-        self._calls += 1
-        tails, self.hidden = answer
-        return tails
-
-    @property
-    def _repeats_due(self) -> int:
-        if self._calls == 0:
-            return _FIRST_REPEATS
-        if self._calls < _FIRST_CHECKED_CALLS or self._calls % _CHECK_EVERY == 0:
-            return 1
-        return 0
-
-    def _answer(self, rows: Observations, hidden: object) -> tuple[Tails, object]:
-        """Call the function once, and return its checked probabilities and its next memory."""
-        function = self._policy.function
-        if self._policy.hidden is None:
-            probabilities = call(function, rows)
-        else:
-            answer = call(function, rows, hidden)
-            if not (isinstance(answer, tuple) and len(answer) == 2):
-                raise TypeError(
-                    "with hidden=, function must return (probabilities, hidden), "
-                    f"not {answer!r:.80}"
-                )
-            probabilities, hidden = answer
-        return as_tails(probabilities, len(rows), self.observer.game.actions), hidden
 
     def after_round(self, outcome: AnyOutcome, actions: NDArray[np.integer]) -> None:
         self._outcome = outcome
@@ -233,16 +202,46 @@ class FunctionCohort:
         pass
 
 
+def share_asker(cohorts: Sequence[FunctionCohort]) -> Asker:
+    """Return an asker for all these cohorts of one policy, which takes over their memories."""
+    policy = cohorts[0].policy
+    function = policy.function_for_many_cohorts()
+    assert function is not None
+    hidden = None if policy.hidden is None else memories.joined([each.hidden for each in cohorts])
+    asker = _new_asker(cohorts[0], function, hidden, len(cohorts))
+    for index, cohort in enumerate(cohorts):
+        cohort.use_asker(asker, index)
+    return asker
+
+
+def _new_asker(
+    cohort: FunctionCohort, function: Callable[..., object], hidden: object, cohort_count: int
+) -> Asker:
+    """Return an asker for `cohort_count` cohorts that are like this one."""
+    policy, observer = cohort.policy, cohort.observer
+    return Asker(
+        function=function,
+        action_count=observer.game.actions,
+        remembers=policy.hidden is not None,
+        rowwise=policy.rowwise,
+        hidden=hidden,
+        cache=RowCache(observer.width, observer.game.actions) if policy.cache else None,
+        cohort_count=cohort_count,
+    )
+
+
 def _first_memory(policy: FromFunction) -> object:
     """Return what the agents remember before their first round, as a copy of their own."""
     if policy.hidden is None:
         return None
     memory = copy.deepcopy(call(policy.hidden, policy.n))
-    if not all(are_alike(memory, call(policy.hidden, policy.n)) for _ in range(_FIRST_REPEATS)):
+    if not all(are_alike(memory, call(policy.hidden, policy.n)) for _ in range(FIRST_REPEATS)):
         raise ValueError(
             "FromFunction's hidden gave two first memories, so a seed would not repeat its game: "
             "draw from a fixed seed, as in lambda n: np.random.default_rng(0).normal(size=n)"
         )
+    if policy.rowwise:
+        memories.require_row_for_each(memory, policy.n)
     return memory
 
 
@@ -274,6 +273,7 @@ class FromModel(FromFunction):
     hidden: Callable[[int], object] | None = field(
         default=None, kw_only=True, repr=False, compare=False
     )
+    rowwise: bool = field(default=False, kw_only=True, repr=False)
 
     def spawn(self, game: Game, rng: np.random.Generator) -> FunctionCohort:
         cohort = super().spawn(game, rng)

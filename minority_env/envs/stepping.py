@@ -13,6 +13,7 @@ from minority_env._support.arrays import Floats
 from minority_env.engine.board import play_controlled
 from minority_env.envs.writing import (
     EXAMPLE_PLAN,
+    News,
     Observations,
     Plan,
     copy_into,
@@ -22,6 +23,9 @@ from minority_env.envs.writing import (
     write_own,
     write_public,
 )
+from minority_env.game.columns import Row
+from minority_env.game.kinds.roles import Referee
+from minority_env.game.outcomes import State
 
 
 class Episode(NamedTuple):
@@ -73,14 +77,29 @@ def step(
             copy_into(rows, episode.rows_by_state[lanes.at(outcome.state, 0)])
         else:
             public = episode.public[game]
-            note_round(plan, public, news_of(outcome, episode.n))
-            if len(plan.neighbors):
-                note_neighbors(plan, public, board.referee.last_actions(board.now))
-            write_public(plan, public, outcome.state, rows)
+            news = news_of(outcome, episode.n)
+            write_round(plan, public, news, outcome.state, board.referee, board.now, rows)
         write_own(plan, chosen, earned, rows)
         if episode.team_reward:
             earned.fill(_total(earned) / seat_count)
     return True
+
+
+@compiled
+def write_round(
+    plan: Plan,
+    public: Observations,
+    news: News,
+    next_state: State,
+    referee: Referee,
+    now: Row,
+    rows: Observations,
+) -> None:
+    """Take the round just played into the public rows, and fill some seats' `rows` from those."""
+    note_round(plan, public, news)
+    if len(plan.neighbors):
+        note_neighbors(plan, public, referee.last_actions(now))
+    write_public(plan, public, next_state, rows)
 
 
 @compiled

@@ -21,7 +21,7 @@ Chances: TypeAlias = NDArray[np.floating]
 """(agents, actions): the probability of each action."""
 
 Memory: TypeAlias = NDArray[np.float32]
-"""(2, layers, agents, units): an LSTM's hidden state and its cell state."""
+"""(agents, 2, layers, units): an LSTM's hidden state and its cell state."""
 
 
 class Scaling(NamedTuple):
@@ -89,7 +89,7 @@ class Snapshot:
     def blank_memory(self, n: int) -> Memory:
         """Return what `n` recurrent agents remember at the start of an episode."""
         layers, _, units = self._network.lstm_hidden_state_shape
-        return np.zeros((2, layers, n, units), np.float32)
+        return np.zeros((n, 2, layers, units), np.float32)
 
     def __call__(
         self, observations: Observations, memory: Memory | None = None
@@ -103,10 +103,10 @@ class Snapshot:
         rows = torch.from_numpy(observations)
         if memory is None:
             return self._chances(network.get_distribution(rows))
-        states = tuple(torch.from_numpy(memory))
+        states = tuple(torch.from_numpy(memory).movedim(0, 2).contiguous())
         episode_starts = rows.new_zeros(len(rows))
         distribution, states = network.get_distribution(rows, states, episode_starts)
-        return self._chances(distribution), torch.stack(states).numpy()
+        return self._chances(distribution), torch.stack(states).movedim(2, 0).numpy()
 
     def _chances(self, distribution: CategoricalDistribution) -> Chances:
         chances: Chances = distribution.distribution.probs.numpy()

@@ -17,7 +17,8 @@ class Trained(FromModel):
     """Each of `n` agents plays a copy of `model` as it is now, and learns no more.
 
     They see what the controlled seats of an environment would, through the model's `VecNormalize`
-    if it has one, and draw their actions from the cohort's own random stream.
+    if it has one, and draw their actions from the cohort's own random stream. As a background,
+    the network is called once a step for all of an environment's games.
 
     Args:
         n: The number of agents. Their "agent_id" runs from -1 to 1.
@@ -53,7 +54,7 @@ class Trained(FromModel):
         )
         is_recurrent = hasattr(model.policy, "lstm_actor")
         hidden = snapshot.blank_memory if is_recurrent else None
-        super().__init__(n, snapshot, features, hidden=hidden, cache=not is_recurrent)
+        super().__init__(n, snapshot, features, hidden=hidden, rowwise=True, cache=not is_recurrent)
         self.store(deterministic=bool(deterministic))
 
 

@@ -2,8 +2,9 @@
 
 import copy
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -34,8 +35,8 @@ _IS_FIRST_ROUND = "is_init"
 class _Snapshot:
     """Holds an actor as it was, and is a function from observations to probabilities.
 
-    The actor takes whole games, so the agents are grouped into games of `seat_count`. The last
-    game is filled up with repeated rows, whose answers are dropped.
+    The actor takes whole games, so each cohort's agents are grouped into games of `seat_count`. A
+    cohort's last game is filled up with its first rows again, whose answers are dropped.
 
     Attributes:
         stages: The actor's modules, in order.
@@ -56,10 +57,14 @@ class _Snapshot:
         return memory
 
     def __call__(
-        self, observations: Observations, memory: Memory | None = None
+        self, observations: Observations, memory: Memory | None = None, *, n: int | None = None
     ) -> torch.Tensor | tuple[torch.Tensor, Memory]:
-        games = math.ceil(len(observations) / self.seat_count)
-        rows = torch.from_numpy(np.resize(observations, (games, self.seat_count, self.width)))
+        """Answer for cohorts of `n` agents each. By default all the rows are one cohort's."""
+        n = n or len(observations)
+        filled = math.ceil(n / self.seat_count) * self.seat_count
+        by_cohort = observations.reshape(-1, n, self.width).take(np.arange(filled) % n, axis=1)
+        rows = torch.from_numpy(by_cohort.reshape(-1, self.seat_count, self.width))
+        games = len(rows)
         agents = TensorDict({"observation": rows}, (games, self.seat_count))
         data = TensorDict({GROUP: agents}, (games,))
         *body, head = self.stages
@@ -72,7 +77,7 @@ class _Snapshot:
             else:
                 data = head(data)
                 chances = torch.nn.functional.one_hot(data[_ACTION], self.actions)
-        by_agent: torch.Tensor = chances.reshape(-1, self.actions)[: len(observations)]
+        by_agent: torch.Tensor = chances.reshape(-1, filled, self.actions)[:, :n].flatten(0, 1)
         if memory is None:
             return by_agent
         return by_agent, self._next_memory(data, memory)
@@ -89,6 +94,8 @@ class _Snapshot:
 @dataclass(frozen=True, init=False)
 class Trained(FromModel):
     """Each of `n` agents plays a copy of `actor` as it is now, and learns no more.
+
+    As a background, the actor is called once a step, on a batch of all the environment's games.
 
     Args:
         n: The number of agents. If it is more than the env had seats, those repeat in turn.
@@ -125,6 +132,13 @@ class Trained(FromModel):
         snapshot = _Snapshot(stages, first_states, base_env.seats, width, base_env.game.actions)
         hidden = snapshot.blank_memory if len(actor.in_keys) > 1 else None
         super().__init__(n, snapshot, base_env.observe, hidden=hidden, cache=cache)
+
+    def function_for_many_cohorts(self) -> Callable[..., object]:
+        if self.cache:
+            return self.function
+        # The actor may treat the seats of a game together, so no game may mix two cohorts.
+        function: Callable[..., object] = self.function
+        return partial(function, n=self.n)
 
 
 def _stages(actor: TensorDictModuleBase) -> list[TensorDictModuleBase]:

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import minority_agents as ma
 import minority_env as mg
-from minority_env.envs import from_function
+from minority_env.envs import row_cache
 
 OWN = "last_action", "last_reward"
 
@@ -45,7 +45,7 @@ def test_it_keeps_the_policy_contract(cache):
 
 @pytest.mark.parametrize("room", [2**25, 4000])
 def test_a_cache_changes_no_game_and_is_bounded(room, monkeypatch):
-    monkeypatch.setattr(from_function, "_CACHE_BYTES", room)
+    monkeypatch.setattr(row_cache, "_MOST_BYTES", room)
     asked = []
 
     def counted(rows):
@@ -62,6 +62,21 @@ def test_a_cache_changes_no_game_and_is_bounded(room, monkeypatch):
     )
     assert_array_equal(cached, plain)
     assert (len(asked) <= 2 * different_rows + 7 * 7) == (room > 4000)  # checks repeat calls
+
+
+def test_a_cache_tells_apart_rows_that_differ_in_any_bit_and_asks_about_each_once():
+    rng = np.random.default_rng(0)
+    values = np.array([0.0, -0.0, 1.0, -1.0, 1 + 2**-23], np.float32)
+    cache, asked = row_cache.RowCache(width=5, action_count=6), []
+
+    def ask(rows):
+        asked.extend(map(bytes, rows))
+        return rows.view(np.uint32).astype(float)
+
+    for count in 1, 1, 2, 700, 3, 9000, 1:
+        rows = rng.choice(values, (count, 5))
+        assert_array_equal(cache.recall(rows, ask), rows.view(np.uint32))
+    assert len(set(asked)) == len(asked) > 5**5 / 2
 
 
 def every_third(rows, clock):

@@ -1,12 +1,15 @@
 """Plays every kind of environment through one interface, so that one test can hold them all."""
 
 from contextlib import contextmanager
+from unittest import mock
 
 import gymnasium
 import numpy as np
 import pytest
 
+import minority_agents as ma
 import minority_env as mg
+from minority_env.envs import asking
 
 EVERYTHING = "history", "last_action", "last_reward", "agent_id"
 
@@ -137,6 +140,32 @@ def play(driver, rounds, seed=0):
     env = driver.env
     actions = np.random.default_rng(seed).integers(env.game.actions, size=(rounds, env.seats))
     return [np.column_stack(driver.step(row)[:2]).tolist() for row in actions]
+
+
+def assert_one_call_serves_all_games(policy, n):
+    """As a background, a trained policy plays as it does in a wrapper, which asks game by game.
+
+    A last bit may differ between the two, but would change only about one draw in ten million.
+    """
+
+    def states(background):
+        env = mg.vector_env(3, n, background=background, burn_in=2)
+        shown = []
+        for seed in 0, [None, 5, None]:
+            env.reset(seed=seed)
+            for actions in np.random.default_rng(0).integers(2, size=(10, env.num_envs)):
+                env.step(actions)
+                shown.append(env.state())
+        return env, shown
+
+    env, shared = states(policy)
+    np.testing.assert_array_equal(shared, states(ma.Frozen(policy))[1])
+    env.reset(seed=0)
+    with mock.patch.object(asking, "as_tails", wraps=asking.as_tails) as answers:
+        env.step(np.zeros(env.num_envs, int))
+    if not policy.cache:  # A cache asks about fewer rows.
+        assert {call.args[1] for call in answers.call_args_list} == {3 * policy.n}
+    assert not any(match.wiring.calls_python for match in env._batch.matches)
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from stable_baselines3.common import vec_env
 from stable_baselines3.common.vec_env import VecEnvWrapper, VecFrameStack, VecNormalize
 
 import minority_env as mg
-from envs.drivers import EVERYTHING, odd_pytorch_settings
+from envs.drivers import EVERYTHING, assert_one_call_serves_all_games, odd_pytorch_settings
 from minority_agents import Classical, CoinFlip
 from minority_env.sb3 import Trained, make_vec_env
 
@@ -106,6 +106,11 @@ def test_a_recurrent_model_plays_as_it_does_in_an_env(layers):
         observations, *_ = env.step(actions)
     assert needed_memory
     mg.testing.check_policy(Trained(3, model), rounds=6)
+    assert_one_call_serves_all_games(Trained(11, model), 15)
+
+
+def test_one_call_serves_all_the_games_of_an_env(ppo):
+    assert_one_call_serves_all_games(Trained(11, ppo), 15)
 
 
 def test_threads_that_share_it_play_as_they_do_alone():

@@ -15,7 +15,7 @@ from torchrl.envs.utils import exploration_type
 
 import minority_agents as ma
 import minority_env as mg
-from envs.drivers import EVERYTHING, odd_pytorch_settings
+from envs.drivers import EVERYTHING, assert_one_call_serves_all_games, odd_pytorch_settings
 from minority_env.torchrl import Trained, make_env
 from torchrl import collectors, data, envs, modules
 
@@ -183,6 +183,16 @@ def test_a_probabilistic_actor_is_sampled_at_any_size():
         Trained(5, actor, envs.TransformedEnv(env, scaling))
 
 
+@pytest.mark.parametrize("n", [3, 5, 7])
+def test_an_actor_that_reads_a_whole_game_never_gets_the_seats_of_two(n):
+    def heeding_a_neighbor(rows):
+        return (rows.roll(1, dims=1).sum(-1) < rows[..., 0]).long()
+
+    env = make_env(1, 5, observe=("agent_id", "last_action", "history:1"))
+    actor = TensorDictModule(heeding_a_neighbor, [OBSERVATION], [ACTION])
+    assert_one_call_serves_all_games(Trained(n, actor, env), 11)
+
+
 class Recurrent(torch.nn.Module):
     def __init__(self, width):
         super().__init__()
@@ -213,6 +223,7 @@ def test_a_recurrent_actor_plays_as_it_does_in_the_env():
     assert len(np.unique(played, axis=0)) > 2
     assert_array_equal(played, env.rollout(30, actor)[ACTION][0])
     mg.testing.check_policy(Trained(7, actor, env), rounds=6)
+    assert_one_call_serves_all_games(Trained(7, actor, env), 11)
     for wrong in env.base_env, primed(1.0):
         with pytest.raises(ValueError, match="TensorDictPrimer"):
             Trained(5, actor, wrong)

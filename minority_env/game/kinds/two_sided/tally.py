@@ -4,7 +4,7 @@ Rounds wait in a log and are summed in batches, which is several times quicker t
 whole sum has a low word and a high word, so that no length of run overflows it.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -124,8 +124,7 @@ class TwoSidedTally(NamedTuple):
         """Return a copy of the sums, which leave out any rounds that are still in the log."""
         lows, highs = np.einsum("wsc->wc", self.by_state).tolist()
         totals = [low + (high << _LOW_BITS) for low, high in zip(lows, highs, strict=True)]
-        words = self.by_cohort.astype(object)
-        by_cohort = words[_LOW] + (words[_HIGH] << _LOW_BITS)
+        by_cohort = _whole_sums(self.by_cohort, object)
         return Sums(
             rounds=totals[_VISITS],
             # This is the sum of 4 (excess - 1/2) ** 2.
@@ -136,12 +135,20 @@ class TwoSidedTally(NamedTuple):
             products=by_cohort[:, _PRODUCTS:],
             points=by_cohort[:, _POINTS],
             rewards=self.rewards.copy(),
-            by_state=self.by_state[_LOW] + self.by_state[_HIGH] * 2.0**_LOW_BITS,
+            by_state=_whole_sums(self.by_state, float),
         )
 
     def clear(self) -> None:
         for sums in self.by_state, self.by_cohort, self.rewards, self.log.counters:
             sums.fill(0)
+
+
+def _whole_sums(words: NDArray[np.int64], number_type: type) -> NDArray[Any]:
+    """Return a copy of some sums, each as one number of this type."""
+    sums: NDArray[Any] = words[_LOW].astype(number_type)
+    if np.count_nonzero(words[_HIGH]):  # Skipping the zeros saves a sixth of a short run.
+        sums += words[_HIGH].astype(number_type) * 2**_LOW_BITS
+    return sums
 
 
 def empty_tally(n: int, states: int, cohorts: int, has_delay: bool) -> TwoSidedTally:
