@@ -1,6 +1,6 @@
 """One game in progress."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -50,18 +50,14 @@ class Match:
             f"tables for {game.n:,} agents with memory {game.memory}",
             "use fewer agents, strategies or resources, or a shorter memory or delay",
         ):
-            self._spawn_cohorts()
+            self.cohorts = tuple(
+                map(spawn, lineup.policies, lineup.policy_games, self.streams.of_cohorts)
+            )
             self._places = lineup.places(self.cohorts)
             self.recent = empty_rounds(game, game.kind.row_width(game, self._places))
             self.tally = game.kind.new_tally(game, self._places)
         self.restart()
         self._wire()
-
-    def _spawn_cohorts(self) -> None:
-        lineup = self.lineup
-        self.cohorts = tuple(
-            map(spawn, lineup.policies, lineup.policy_games, self.streams.of_cohorts)
-        )
 
     def _wire(self) -> None:
         self.wiring = Wiring(
@@ -86,13 +82,11 @@ class Match:
         self.recent.restart(game, first_state(game, self.streams.of_game), len(self._places))
         self.tally.clear()
 
-    def reseed(self, seed: Seed) -> None:
-        """Start again as `Match(lineup, seed)` would, but sooner, since the board is kept."""
-        self.streams.reseed(seed)
-        self._spawn_cohorts()
+    def replace_cohorts(self, cohorts: Sequence[Cohort]) -> None:
+        """Let these new cohorts play, one for each policy, and drop any substitutes."""
+        self.cohorts = tuple(cohorts)
         if not self.wiring.swap_cohorts(self.cohorts):
             self.wiring.connect_all(self.cohorts, self.streams.of_cohorts)
-        self.restart()
 
     def substitute(self, number: int, cohort: Cohort) -> None:
         """Let `cohort` play for the cohort with this number, and draw from that one's stream.
@@ -168,6 +162,27 @@ class Match:
             self.wiring.office.sums(),
             any(lineup.sees_more),
         )
+
+
+def reseed(matches: Sequence[Match], seeds: Sequence[Seed]) -> None:
+    """Start matches of one lineup again as `Match(lineup, seed)` would, but on the same boards.
+
+    Each stage is done for all the matches before the next, which is measurably quicker.
+    """
+    lineup = matches[0].lineup
+    for match, seed in zip(matches, seeds, strict=True):
+        match.streams.reseed(seed)
+    by_policy = [
+        [
+            spawn(policy, lineup.policy_games[index], each.streams.of_cohorts[index])
+            for each in matches
+        ]
+        for index, policy in enumerate(lineup.policies)
+    ]
+    for position, match in enumerate(matches):
+        match.replace_cohorts([cohorts[position] for cohorts in by_policy])
+    for match in matches:
+        match.restart()
 
 
 def footprint(lineup: Lineup) -> int:

@@ -15,7 +15,7 @@ from minority_env.benchmark.scenarios import Scenario
 from minority_env.engine import interrupts
 from minority_env.engine.lineup import Lineup
 from minority_env.engine.locks import UseLock
-from minority_env.engine.match import Match, footprint
+from minority_env.engine.match import Match, footprint, reseed
 from minority_env.engine.seeding import Seed, seed_sequence
 from minority_env.engine.simulation import MAX_ROUNDS
 from minority_env.engine.stand_ins import settle, standing_in
@@ -203,12 +203,11 @@ class MatchBatch:
             else:
                 new_seeds[index] = int(last[index].streams.of_game.integers(2**63))
         with self.allocating():
-            for index, seed in new_seeds.items():
-                if last:
-                    last[index].reseed(seed)
-                    matches[index] = last[index]
-                else:
-                    matches[index] = Match(self.lineup, seed)
+            if not last:
+                matches = {index: Match(self.lineup, seed) for index, seed in new_seeds.items()}
+            elif new_seeds:
+                matches |= {index: last[index] for index in new_seeds}
+                reseed([last[index] for index in new_seeds], list(new_seeds.values()))
         if new_seeds and self.burn_in:
             self._burn_in([matches[index] for index in new_seeds])
         in_order = [matches[index] for index in range(self.count)]
@@ -271,7 +270,8 @@ class MatchBatch:
         `actions` must be contiguous, with one item for each row.
         """
         with self._lock.exclusive():
-            self.require_playing()
+            if not self.playing:  # Testing this first spares a call in every step.
+                self.require_playing()
             if self.cycle >= self._most_cycles:
                 for match in self.matches:
                     match.require_rounds(1)

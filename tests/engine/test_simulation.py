@@ -14,6 +14,7 @@ import minority_env as mg
 from learners import Leaner, Plays, leaners
 from minority_agents import Classical, CoinFlip, DiverseBias, QLearning, mixed_population
 from minority_env.engine import interrupts
+from minority_env.engine.match import reseed
 
 POPULATION = [Classical(70), QLearning(65), DiverseBias(9, draws=7), CoinFlip(3)]
 
@@ -186,7 +187,7 @@ def test_a_reseeded_match_is_the_one_that_its_seed_makes(extra):
     sim = mg.Simulation([Classical(0), *POPULATION, extra], seed=0, **settings)
     sim.run(77)
     former, values = sim.cohorts[2], sim.cohorts[2].q_values
-    sim.match.reseed(1)
+    reseed([sim.match], [1])
     assert_same_future(sim, mg.Simulation(sim.policies, seed=1, **settings))
     assert np.array_equal(former.q_values, values)
 
