@@ -233,7 +233,12 @@ def _intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
 
 @_intrinsic
 def borrow(typing: Any, address: Any, kind: Any) -> Any:
-    """The value of numba type `kind` that a `Handle` keeps at `address`."""
+    """The value of numba type `kind` that a `Handle` keeps at `address`.
+
+    Given the value itself in place of its address, it returns that.
+    """
+    if not isinstance(address, types.Integer):
+        return address(address, kind), lambda context, builder, signature, values: values[0]
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         words = _words(builder, builder.inttoptr(values[0], cgutils.intp_t.as_pointer()))

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from minority_env._jit import diagnostics
 from minority_env._jit.callbacks import SIGNATURE, Callback, python_callback
-from minority_env._jit.native import Handle, NumbaType, borrow
+from minority_env._jit.native import Handle
 from minority_env._jit.specializing import specialize
-from minority_env.engine.players import IllegalActions, Player
+from minority_env.engine.players import Player, see_result, take_turn
 from minority_env.engine.python_players import PythonPlayer
 
 
@@ -40,22 +40,6 @@ def connect_compiled(name: str, player: Player) -> Connection:
     except TypeError as error:
         advice = "Hold only numeric arrays, numbers and tuples of those"
         raise diagnostics.refusal(name, str(error), advice) from None
-    act, learn = specialize(name, handle.layout, ((_act, SIGNATURE), (_learn, SIGNATURE)))
+    entries = (take_turn, SIGNATURE), (see_result, SIGNATURE)
+    act, learn = specialize(name, handle.layout, entries)
     return Connection(Callback(act, handle.address), Callback(learn, handle.address), handle)
-
-
-# `specialize` compiles the two functions below for each type of player, and sets these for each.
-TYPE: NumbaType = None
-NAME = ""
-
-
-def _act(handle: int, shared_state: int) -> int:
-    player = borrow(handle, TYPE)
-    if not player.act(shared_state):
-        raise IllegalActions(NAME, player.desk.action_count)
-    return 0
-
-
-def _learn(handle: int, first_paid_cohort: int) -> int:
-    borrow(handle, TYPE).learn(first_paid_cohort)
-    return 0

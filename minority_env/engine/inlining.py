@@ -10,11 +10,24 @@ from minority_env._jit.compilation import compiled
 from minority_env._jit.native import Handle
 from minority_env._jit.specializing import is_bundled_layout
 from minority_env.engine.lineup import Lineup
-from minority_env.engine.players import Player
+from minority_env.engine.players import Player, see_result, take_turn
 from minority_env.engine.wiring import Wiring
 
 _FEWEST_ROUNDS = 1_000_000
 _MOST_AGENTS = 1_500  # Beside more agents than this, the calls cost too little to matter.
+
+
+@compiled
+class OnePlayer(NamedTuple):
+    """The `Players` of a loop that has one cohort compiled in."""
+
+    only: Player
+
+    def act(self, state: int) -> None:
+        take_turn(self.only, state)
+
+    def learn(self, first_paid_cohort: int) -> None:
+        see_result(self.only, first_paid_cohort)
 
 
 @compiled
@@ -25,12 +38,12 @@ class TwoPlayers(NamedTuple):
     second: Player
 
     def act(self, state: int) -> None:
-        self.first.act(state)
-        self.second.act(state)
+        take_turn(self.first, state)
+        take_turn(self.second, state)
 
     def learn(self, first_paid_cohort: int) -> None:
-        self.first.learn(first_paid_cohort)
-        self.second.learn(first_paid_cohort)
+        see_result(self.first, first_paid_cohort)
+        see_result(self.second, first_paid_cohort)
 
 
 def quickest_board(lineup: Lineup, wiring: Wiring, rounds_played: int) -> Handle:
@@ -38,7 +51,7 @@ def quickest_board(lineup: Lineup, wiring: Wiring, rounds_played: int) -> Handle
     if wiring.inlined is None and rounds_played >= _FEWEST_ROUNDS:
         players = _players_to_inline(lineup, wiring)
         if len(players) == 1:
-            wiring.inlined = Handle(wiring.board._replace(players=players[0]))
+            wiring.inlined = Handle(wiring.board._replace(players=OnePlayer(*players)))
         elif len(players) == 2:
             wiring.inlined = Handle(wiring.board._replace(players=TwoPlayers(*players)))
     return wiring.inlined or wiring.handle
@@ -47,7 +60,7 @@ def quickest_board(lineup: Lineup, wiring: Wiring, rounds_played: int) -> Handle
 def _players_to_inline(lineup: Lineup, wiring: Wiring) -> list[Player]:
     """Return all the players, or none if this game would not gain by a loop of its own.
 
-    Such a loop does not check the actions, and is kept on disk. So it takes only bundled cohorts.
+    Such a loop is kept on disk, and does not follow edits. So it takes only bundled cohorts.
     """
     game = lineup.game
     if lineup.controlled or not game.packable or game.n > _MOST_AGENTS:

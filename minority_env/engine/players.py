@@ -7,6 +7,7 @@ import numpy as np
 
 from minority_env import lanes
 from minority_env._jit.compilation import compiled
+from minority_env._jit.native import NumbaType, borrow
 from minority_env._jit.overloads import compiles_as
 from minority_env.engine.state_views import StateView
 from minority_env.game.cohorts import Cohort, after_round, learn, stakes_of
@@ -40,26 +41,41 @@ class Player(NamedTuple):
     number: int
     """The cohort's number in the lineup."""
 
-    def act(self, shared_state: int) -> bool:
-        """Ask the cohort for its actions, hand them in, and return whether they are legal."""
-        chosen = self.cohort.act(self.states.to_act_in(shared_state), self.rng)
-        if not _hand_in(chosen, self.desk):
-            return False
-        _hand_in_stakes(self.desk, self.cohort)
-        return True
 
-    def learn(self, first_paid_cohort: int) -> None:
-        """Show the cohort the round just played. If that pays its actions, let it learn."""
-        desk = self.desk
-        state, next_state = self.states.of_last_round()
-        # `after_round` follows the game, so it is told the winner that enters the history.
-        outcome = desk.outcome(self.now, state, next_state, own_payoff_decides=False)
-        after_round(self.cohort, outcome, desk.played)
-        if self.number >= first_paid_cohort:
-            # The rewards are those of this round. The states and actions are the paid round's.
-            state, next_state = self.states.of_paid_round()
-            outcome = desk.outcome(self.now, state, next_state, own_payoff_decides=True)
-            learn(self.cohort, outcome, desk.paid_actions, self.rng)
+# `specialize` compiles the next two functions for each type of player, and sets these for each.
+TYPE: NumbaType = None
+NAME = ""
+
+# As callbacks they are given the address of a player, and in an inlined loop the player itself. A
+# callback that only called a method would have numba optimise the whole cohort once more.
+
+
+@compiled
+def take_turn(lent: int | Player, shared_state: int) -> int:
+    """Ask a cohort for its actions, and hand them in."""
+    player: Player = borrow(lent, TYPE)
+    chosen = player.cohort.act(player.states.to_act_in(shared_state), player.rng)
+    if not _hand_in(chosen, player.desk):
+        raise IllegalActions(NAME, player.desk.action_count)
+    _hand_in_stakes(player.desk, player.cohort)
+    return 0
+
+
+@compiled
+def see_result(lent: int | Player, first_paid_cohort: int) -> int:
+    """Show a cohort the round just played. If that pays its actions, let it learn."""
+    player: Player = borrow(lent, TYPE)
+    desk = player.desk
+    state, next_state = player.states.of_last_round()
+    # `after_round` follows the game, so it is told the winner that enters the history.
+    outcome = desk.outcome(player.now, state, next_state, own_payoff_decides=False)
+    after_round(player.cohort, outcome, desk.played)
+    if player.number >= first_paid_cohort:
+        # The rewards are those of this round. The states and actions are the paid round's.
+        state, next_state = player.states.of_paid_round()
+        outcome = desk.outcome(player.now, state, next_state, own_payoff_decides=True)
+        learn(player.cohort, outcome, desk.paid_actions, player.rng)
+    return 0
 
 
 def _hand_in(chosen: object, desk: Desk) -> bool:

@@ -23,7 +23,7 @@ _IMMUTABLE = frozenset({int, float, bool, tuple})
 
 
 class PythonPlayer:
-    """Does for a plain Python cohort what `Player` does for a compiled one.
+    """Does for a plain Python cohort what `take_turn` and `see_result` do for a compiled one.
 
     The cohort is given copies of all arrays, since it may keep them.
 
