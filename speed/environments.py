@@ -14,7 +14,7 @@ import minority_agents as ma
 import minority_env as mg
 from minority_agents import Classical, mixed_population
 from plain_environments import PlainGraph, PlainParallel, PlainResources, PlainSeat, PlainVector
-from timing import peak_bytes, report, seconds
+from timing import cases, peak_bytes, report, seconds, work
 
 EVERYTHING = "history", "last_action", "last_reward", "agent_id"
 SHARES = 0.0, 0.25, 0.5, 0.75, 1.0
@@ -73,7 +73,7 @@ def aec_round(env):
 
 
 def pettingzoo():
-    for n in (11, 301, 10_001):
+    for n in cases(11, 301, 10_001):
         ours, plain = parallel_step(mg.parallel_env(n)), parallel_step(PlainParallel(n))
         compare(f"parallel_env, n={n}", ours, plain, "plain Python")
     ours = parallel_step(mg.parallel_env(301, background=mixed_population(290, 0.5)))
@@ -83,7 +83,7 @@ def pettingzoo():
         parallel_step(PlainParallel(11)),
         "plain Python, 11 seats alone",
     )
-    for n in (11, 301, 3001):
+    for n in cases(11, 301, 3001):
         ours = aec_round(mg.env(n, max_cycles=None))
         plain = aec_round(parallel_to_aec(PlainParallel(n)))
         compare(f"env (AEC), a round, n={n}", ours, plain, "plain Python, converted")
@@ -91,9 +91,9 @@ def pettingzoo():
 
 def vector():
     sizes = (1, 301), (64, 301), (1024, 301), (1, 11), (64, 11), (4096, 11), (1, 1_000_001)
-    cases = [(games, n, 3, False) for games, n in sizes]
-    cases += [(64, 301, 1, False), (64, 301, 12, False), (64, 301, 3, True), (8, 31, 3, True)]
-    for games, n, memory, own in cases:
+    table = [(games, n, 3, False) for games, n in sizes]
+    table += [(64, 301, 1, False), (64, 301, 12, False), (64, 301, 3, True), (8, 31, 3, True)]
+    for games, n, memory, own in cases(*table):
         ours = vector_step(games, n, memory=memory, observe=EVERYTHING if own else "history")
         plain = array_step(PlainVector(games, n, memory, own), games * n)
         case = f"vector_env, {games} x {n}, memory {memory}{', all features' * own}"
@@ -101,7 +101,9 @@ def vector():
 
 
 def resources():
-    for games, n, count in (64, 301, 3), (1, 31, 3), (640, 301, 3), (64, 301, 30), (1, 1000, 1000):
+    for games, n, count in cases(
+        (64, 301, 3), (1, 31, 3), (640, 301, 3), (64, 301, 30), (1, 1000, 1000)
+    ):
         memory = 2 if count == 3 else 1
         ours = vector_step(games, n, resources=count, memory=memory)
         plain = array_step(PlainResources(games, n, count, memory), games * n, count)
@@ -109,7 +111,7 @@ def resources():
 
 
 def graphs():
-    for games, n in (1, 12), (64, 301), (1, 100_000):
+    for games, n in cases((1, 12), (64, 301), (1, 100_000)):
         graph = mg.Graph.random(n, 4, seed=0)
         ours = vector_step(games, n, graph=graph, observe=("history", "neighbors"))
         plain = array_step(PlainGraph(games, graph), games * n)
@@ -118,7 +120,7 @@ def graphs():
 
 def options():
     """What each option adds to a step."""
-    cases = {
+    table = {
         "attendance and capacity": {"observe": ("history", "attendance", "capacity")},
         "history:50": {"observe": "history:50"},
         "one-hot id": {"observe": ("history", "one_hot_id")},
@@ -126,9 +128,9 @@ def options():
         "delay 5": {"delay": 5},
         "a user's payoff": {"payoff": lambda attendance: (0.5, 1 / (1 + attendance))},
     }
-    for games, n in (1, 11), (64, 301):
+    for games, n in cases((1, 11), (64, 301)):
         default = seconds(vector_step(games, n))
-        for name, settings in cases.items():
+        for name, settings in table.items():
             step = vector_step(games, n, **settings)
             case = f"vector_env, {games} x {n}, {name}"
             report(case, seconds(step, repeats=3), default, "the default step", peak_bytes(step))
@@ -148,26 +150,28 @@ def elapsed(call, calls):
 
 def threads():
     """It needs two idle cores."""
-    cases = {}
-    for games, n in (64, 301), (64, 3001), (64, 10_001), (16, 100_001), (1024, 1001):
+    table = {}
+    for games, n in cases((64, 301), (64, 3001), (64, 10_001), (16, 100_001), (1024, 1001)):
         background = mixed_population(n - 1, 0.5)
         steps = [vector_step(games, n, background=background, threads=count) for count in (2, 1)]
-        cases[f"vector_env, 2 threads, {games} x (1 + {n - 1} mixed)"] = steps, 50
-    resets = [new_backgrounds(burn_in=10_000, keep_background=False, threads=t) for t in (2, 1)]
-    cases["vector_env.reset, 2 threads, 64 burn-ins of 10,000"] = [r.func for r in resets], 1
-    for case, (calls, count) in cases.items():
+        table[f"vector_env, 2 threads, {games} x (1 + {n - 1} mixed)"] = steps, 50
+    resets = [
+        new_backgrounds(burn_in=work(10_000), keep_background=False, threads=t) for t in (2, 1)
+    ]
+    table["vector_env.reset, 2 threads, 64 burn-ins of 10,000"] = [r.func for r in resets], 1
+    for case, (calls, count) in table.items():
         turns = [[elapsed(call, count) for call in calls] for _ in range(5)]
         report(case, *map(min, zip(*turns, strict=True)), "one thread", peak_bytes(calls[0]))
 
 
 def backgrounds():
     """Each row is a mean over `SHARES` of classical agents."""
-    for games, n, seats in (64, 301, 1), (64, 301, 11), (1, 301, 1), (8, 10_001, 1):
+    for games, n, seats in cases((64, 301, 1), (64, 301, 11), (1, 301, 1), (8, 10_001, 1)):
         ours = fused = 0.0
         for share in SHARES:
             step = vector_step(games, n, background=mixed_population(n - seats, share))
             simulation = mg.Simulation(mixed_population(n, share), seed=0)
-            simulation.run(burn_in := BURN_IN * 301 // n)
+            simulation.run(burn_in := work(BURN_IN * 301 // n))
             for _ in range(burn_in):
                 step()
             ours += seconds(step, repeats=3) / len(SHARES)
@@ -179,7 +183,7 @@ def backgrounds():
 
 
 def single_seat():
-    for others in (10, 300, 10_000):
+    for others in cases(10, 300, 10_000):
         env = gymnasium.make("MinorityGame-v0", background=Classical(others))
         env.reset(seed=0)
         plain = PlainSeat(others)
@@ -194,7 +198,7 @@ def single_seat():
 def stable_baselines():
     import supersuit  # slow to import, as is PyTorch
 
-    for games, n in (1, 301), (8, 31), (64, 301):
+    for games, n in cases((1, 301), (8, 31), (64, 301)):
         route = supersuit.pettingzoo_env_to_vec_env_v1(mg.parallel_env(n))
         route = supersuit.concat_vec_envs_v1(route, games, base_class="stable_baselines3")
         route.reset()
@@ -211,7 +215,7 @@ def torchrl():
         given = env.rand_action(env.reset())
         return lambda: env.step_and_maybe_reset(given.copy())
 
-    for games, n in (64, 31), (1, 31), (64, 301):
+    for games, n in cases((64, 31), (1, 31), (64, 301)):
         ours = stepping(make_env(games, n, seed=0))
         wrapped = stepping(PettingZooWrapper(mg.parallel_env(n), return_state=True, seed=0))
         case, against = f"torchrl.make_env, {games} x {n}", "PettingZooWrapper, game by game"
@@ -292,12 +296,12 @@ def networks_as_backgrounds():
 
 
 def functions_as_cohorts():
-    for n in 31, 1001:
+    for n in cases(31, 1001):
         model, env = untrained_ppo(n), PlainVector(1, n, own=True)
         plain = partial(predict_and_step, model, env, model.env.reset())
         case = f"sb3.Trained, 100 rounds, n={n}"
         compare(case, trained_rounds(n), plain, "model.predict and plain NumPy")
-    for n in 31, 1001, 100_001:
+    for n in cases(31, 1001, 100_001):
         policy, env = ma.FromFunction(n, logistic, EVERYTHING), PlainVector(1, n, own=True)
         ours = partial(mg.Simulation(policy, seed=0).run, 10)
         plain = partial(draw_and_step, env, np.random.default_rng(0), np.zeros((n, 6)))
