@@ -1,8 +1,12 @@
 """Compiles users' code so that its errors can name their line."""
 
+import operator
 from typing import Any
 
+from numba import types
 from numba.core import callconv, compiler, compiler_machinery, cpu, lowering, typed_passes
+
+_NEGATIVE_POWER = "compiled code cannot raise an integer to a negative power: write 2.0 for 2"
 
 
 class _ConventionWithLines(callconv.CPUCallConv):  # type: ignore[misc]
@@ -24,6 +28,15 @@ class _LowerWithLines(lowering.Lower):  # type: ignore[misc]
         super().init()
         self.context.__class__ = _ContextWithLines  # of this function's own copy
         self.context.lower = self
+
+    def lower_binop(self, resty: Any, expr: Any, op: Any) -> Any:
+        # numba gives 0 for 2 ** -3, where Python gives 0.125. NumPy refuses it, and so do we.
+        is_whole_power = op in (operator.pow, operator.ipow) and isinstance(resty, types.Integer)
+        if is_whole_power and getattr(self.typeof(expr.rhs.name), "signed", False):
+            exponent = self.loadvar(expr.rhs.name)
+            with self.builder.if_then(self.builder.icmp_signed("<", exponent, exponent.type(0))):
+                self.context.call_conv.return_user_exc(self.builder, ValueError, (_NEGATIVE_POWER,))
+        return super().lower_binop(resty, expr, op)
 
 
 @compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)

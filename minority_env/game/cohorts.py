@@ -159,6 +159,13 @@ def _compiled_after_round(cls: type) -> Callable[..., None]:
 
 def stakes_of(cohort: Cohort) -> ArrayLike:
     """Return a cohort's `stakes`, or those of a cohort that it wraps, or else 1."""
+    holder: Any = cohort
+    # A default for `getattr` would also hide an AttributeError that a property raises.
+    if hasattr(type(cohort), "stakes"):
+        stakes: ArrayLike = holder.stakes
+        return stakes
+    if hasattr(cohort, "_wraps_inner") and "stakes" not in getattr(cohort, "__dict__", ()):
+        return stakes_of(holder.inner)
     return getattr(cohort, "stakes", 1.0)
 
 

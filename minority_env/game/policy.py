@@ -290,6 +290,8 @@ class CarriedOn(Wrapper):
         indices = checks.agent_indices("agents", agents, self.n)
         changed = copy.copy(self)
         changed.store(replaced=self.replaced | set(indices.tolist()))
+        if _renewed_settings(self.policy, indices):  # Newcomers must not start as the old ones did.
+            changed.store(policy=self.policy.renewed(indices))
         return changed
 
     def carried_on(self, cohort: Cohort, game: Game) -> Policy:

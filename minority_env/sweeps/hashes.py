@@ -20,6 +20,7 @@ import numpy as np
 
 from minority_env._jit.snapshots import reads
 from minority_env._support.fixed import FixedArray
+from minority_env.game.policy import CarriedOn
 from minority_env.sweeps.descriptions import (
     MAX_DEPTH,
     describe,
@@ -99,6 +100,17 @@ def _hash_code_and_values(definition: Definition) -> dict[str, str]:
         for key, value in objects.items():
             walk.start_at(f"{name}={key}", value)
     return {path: content.hexdigest()[:_DIGITS] for path, content in walk.contents.items()}
+
+
+def _as_plain_data(part: object) -> object:
+    """Return what a cohort holds as plain data, since bundled objects are otherwise left out."""
+    if isinstance(part, tuple):
+        return [_as_plain_data(each) for each in part]
+    if isinstance(part, np.ndarray):
+        return np.asarray(part)
+    if is_bundled(part) and hasattr(part, "__dict__"):
+        return {name: _as_plain_data(each) for name, each in vars(part).items()}
+    return part
 
 
 class _Walk:
@@ -193,6 +205,10 @@ class _Walk:
             attributes = getattr(value, "__dict__", fields_of(value)) or {}
             for name, attribute in dict(attributes).items():
                 self._waiting_attributes[path, name].append(attribute)
+        elif isinstance(value, CarriedOn):  # Its fields do not show what its agents have learned.
+            self._visit_parts(path, {"policy": value.policy, "kept": value.kept})
+            self._visit(f"{path}.replaced", value.replaced)
+            self._visit_content(f"{path}.cohort", _as_plain_data(value.cohort))
         elif (fields := fields_of(value)) is not None:
             # Each field has a path of its own, so that a later release may add fields.
             self._visit_parts(f"{path}.{type(value).__name__}", fields)

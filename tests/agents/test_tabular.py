@@ -1,6 +1,7 @@
 """A user's learner in one class: what it sees, how it chooses, its settings and its errors."""
 
 import dataclasses
+import enum
 import math
 import pickle
 from dataclasses import dataclass
@@ -437,3 +438,43 @@ def test_the_older_learners_keep_the_fields_by_which_sweeps_describe_them():
     }
     for cls, names in fields.items():
         assert [field.name for field in dataclasses.fields(cls)] == ["n", "per_state", *names]
+
+
+@pytest.mark.parametrize("parent", [ma.Hedge, ma.Exp3, ma.RegretMatching])
+def test_a_subclass_of_a_bundled_learner_starts_from_its_own_values(parent):
+    @dataclass(frozen=True)
+    class Hopeful(parent):
+        initial: float = 5.0
+
+    assert (simulation(Interpreted(Hopeful(N))).cohorts[0].values == 5).all()
+
+
+def test_an_integer_to_a_negative_power_is_an_error_and_not_0():
+    @dataclass(frozen=True)
+    class Halving(ma.Tabular):
+        power: int = 3
+
+        def updated(self, value, seen):
+            return value + 2**self.power
+
+    sim = simulation(Halving(N))
+    sim.run(2)
+    assert (sim.cohorts[0].values == 16).all()
+    with pytest.raises(ValueError, match="negative power"):
+        simulation(Halving(N, -3)).run(1)
+
+
+def test_a_setting_that_is_an_enum_stays_one():
+    Mode = enum.IntEnum("Mode", "GREEDY SOFT")
+
+    @dataclass(frozen=True)
+    class Moody(Attractions):
+        mode: Mode = Mode.GREEDY
+
+    assert Moody(N).mode is Mode.GREEDY
+
+
+def test_a_renewed_agent_does_not_start_as_the_one_that_it_replaces_did():
+    sim = simulation(Attractions(N, initial=np.full((N, 1, 2), 7.0)))
+    renewed = simulation(sim.population()[0].renewed([1]))
+    assert renewed.cohorts[0].values[:3, 0, 0].tolist() == [7, 0, 7]

@@ -610,3 +610,20 @@ def test_strings_that_the_code_reads_stay_out_of_the_store(store):
     token, login = "hush-hush", Login("hush-hush")
     sweep(lambda seed: len(token + login.token), {}, store=store)
     assert b"hush" not in store.read_bytes()
+
+
+@pytest.mark.parametrize("name", ["roth-erev", "win-stay-lose-shift", "independent-dqn"])
+def test_a_crowd_that_has_learned_something_else_refuses_the_store(store, name):
+    def experiment(policy, seed):
+        return policy.n
+
+    sim = mg.Simulation(mg.policy_class(name)(3), seed=0)
+    sim.run(1)
+    (young,), (twin,) = sim.population(), sim.population()
+    sim.run(20)
+    sweep(experiment, {}, settings={"policy": young}, store=store, replays=0)
+    sweep(experiment, {}, settings={"policy": twin}, store=store, replays=0)
+    for other in sim.population()[0], young.renewed([1]):
+        assert_refused(
+            store, "settings.policy", experiment, {}, settings={"policy": other}, replays=0
+        )

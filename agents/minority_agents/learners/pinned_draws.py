@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from minority_agents.tabular.picking import ByLot, by_lot
 from minority_agents.tabular.policy import Tabular
 from minority_env import Game
@@ -16,5 +18,8 @@ class PinnedDraws(Tabular):
         return by_lot(self._chooser(), self.n, game.actions)
 
     def _has_rule_of(self, learner: type[Tabular]) -> bool:
-        """Tell whether the rule is that of `learner`, which a user's subclass may have changed."""
-        return type(self).updated is learner.updated and type(self).choice is learner.choice
+        """Tell whether the rule is that of `learner`, from values of 0. A subclass may differ."""
+        has_its_methods = (
+            type(self).updated is learner.updated and type(self).choice is learner.choice
+        )
+        return has_its_methods and not np.any(self.initial)

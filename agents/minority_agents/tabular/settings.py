@@ -4,6 +4,7 @@ import copy
 import dataclasses
 import inspect
 import re
+from enum import Enum
 from numbers import Real
 from typing import TypeAlias, TypeVar
 
@@ -42,6 +43,8 @@ def _annotation_text(annotation: object) -> str:
 
 
 def _is_numeric(value: object) -> bool:
+    if isinstance(value, Enum):  # An IntEnum is a number too, but `choice` may test its identity.
+        return False
     if isinstance(value, list | tuple | range):
         return all(map(_is_numeric, value))
     return isinstance(value, Real | np.bool_) or hasattr(value, "__array__")
@@ -84,6 +87,8 @@ def numbers_of(policy: Policy, left_out: set[str]) -> dict[str, Number]:
         if name.startswith("_") or name in left_out:
             continue
         value = getattr(policy, name)
+        if isinstance(value, Enum):  # As a number it would no longer be its member.
+            continue
         if value is None or isinstance(value, int | float):
             numbers[name] = value
         elif isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biuf":

@@ -81,6 +81,23 @@ def test_stakes_that_compiled_code_cannot_read_are_refused():
         mg.Simulation(Plays(3, lambda n, game: Hidden(np.ones(3))), **LINEAR)
 
 
+@pytest.mark.parametrize("wrap", [lambda policy: policy, ma.Frozen])
+def test_an_error_in_a_property_for_the_stakes_reaches_the_user(wrap):
+    class Careless:
+        @property
+        def stakes(self):
+            return self.captial
+
+        def act(self, state, rng):
+            return np.ones(3)
+
+        def learn(self, outcome, actions):
+            pass
+
+    with pytest.raises(AttributeError, match="captial"):
+        mg.Simulation(wrap(Plays(3, lambda n, game: Careless())), **LINEAR).run(1)
+
+
 def test_wealth_that_overflows_is_an_error():
     sim = mg.Simulation(WEALTHY, seed=0, market=mg.Market(depth=1), payoff="majority")
     with pytest.raises(ValueError, match=r"WithWealth.*Classical.*overflowed"):
