@@ -1,4 +1,4 @@
-"""What the synergy needs: a discount, which gives the classical agents a bias to freeze on.
+"""What the synergy needs at a share of 0.4: which learners calm classical agents, and why.
 
 The control is a cohort with one table each, who are frozen from the start.
 """

@@ -104,7 +104,7 @@ def replicate(scale, data, controls):
         alone, mixed = (Estimate.mean(controls.waste.sel(control=control, f_c=f)) for f in (0, 0.4))
         values = {f"{control}, f_c = 0": alone, f"{control}, f_c = 0.4": mixed}
         verdict = (mixed - alone).below(0).given(settled)
-        claims.append(Claim(f"With {control} the mix still wastes less", verdict, values))
+        claims.append(Claim(f"With {control} a share of 0.4 still wastes less", verdict, values))
     return Report(draw(data, controls), claims)
 
 

@@ -5,7 +5,7 @@ import pytest
 import xarray as xr
 
 from examples import harness
-from examples.findings import settling, transition
+from examples.findings import discount_curve, settling, transition
 from examples.harness import Verdict
 from intervals import agrees
 
@@ -38,7 +38,7 @@ def test_a_delay_makes_a_herd_with_or_without_classical_agents(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_synergy_needs_a_discount_unless_the_agents_are_frozen(tmp_path):
+def test_a_large_mix_orders_sooner_with_a_discount_or_with_frozen_agents(tmp_path):
     values = report_of("discount", tmp_path).measured
     assert values["gamma 0.9, with classical agents"].high < values["gamma 0.9, alone"].low
     assert values["gamma 0, with classical agents"].low > values["gamma 0, alone"].high
@@ -49,7 +49,7 @@ def test_the_synergy_needs_a_discount_unless_the_agents_are_frozen(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("script", ["three_resources", "transition"])
+@pytest.mark.parametrize("script", ["three_resources", "transition", "discount_curve"])
 def test_short_runs_get_no_verdict(script, tmp_path):
     claims = report_of(script, tmp_path).claims
     assert {claim.verdict for claim in claims[:3]} == {Verdict.UNDECIDED}
@@ -86,6 +86,11 @@ def test_a_run_that_stopped_early_stays_ordered_but_was_not_so_before():
     runs = xr.DataArray([[2, 0.003, np.nan], [2, 0.003, 1]], dims=("run", "window"))
     assert transition.after(runs, 1).values.tolist() == [2, 2]
     assert transition.after(runs, 3).values.tolist() == [0.003, 1]
+
+
+def test_only_a_run_that_was_ordered_can_relapse():
+    runs = xr.DataArray([[2, 2, 2], [2, 0.003, 0.003], [2, 0.003, 2]], dims=("run", "window"))
+    assert discount_curve.relapses(runs).tolist() == [False, True]
 
 
 @pytest.mark.slow
