@@ -3,10 +3,12 @@
 The control gives it to an agent drawn at random.
 """
 
+import math
+
 import numpy as np
 
 import minority_env as mg
-from examples.harness import Claim, Ensemble, Estimate, Report, main, second_implementation
+from examples.harness import Claim, Ensemble, Estimate, Report, main
 from minority_agents import Classical
 from minority_env import analysis, plots
 
@@ -18,11 +20,7 @@ PLANS = {
     "standard": (["worst", "random"], 20),
     "paper": (["worst", "random"], 400),
 }
-# The second implementation's means and standard errors, by the number watched.
-EXPECTED = {
-    "fluctuation": {2: (0.167, 0.007), 3: (0.349, 0.007)},
-    "homogeneity": {2: (0.704, 0.002), 3: (0.657, 0.001)},
-}
+MEASURES = "fluctuation", "homogeneity"
 
 
 def experiment(watched, replaced, seed):
@@ -40,7 +38,13 @@ def experiment(watched, replaced, seed):
         candidates = np.flatnonzero(rewards == rewards.min()) if replaced == "worst" else N
         tables[rng.choice(candidates)] = rng.integers(2, size=2**watched)
     blocks = np.reshape(epochs, (-1, BLOCK, 2)).mean(axis=1).T
-    return {name: ("epoch", values) for name, values in zip(EXPECTED, blocks, strict=True)}
+    return {name: ("epoch", values) for name, values in zip(MEASURES, blocks, strict=True)}
+
+
+def random_homogeneity(watched):
+    """Return the mean share of a random table's entries that hold its commoner action."""
+    entries = 2**watched
+    return (1 + math.comb(entries, entries // 2) / 2**entries) / 2
 
 
 def ensembles(scale):
@@ -53,7 +57,7 @@ def ensembles(scale):
 def replicate(scale, data):
     data = data.assign_coords(epoch=np.arange(BLOCK, EPOCHS + 1, BLOCK))
     figure, panels = plots.panels(1, 2)
-    for axes, name in zip(panels, EXPECTED, strict=True):
+    for axes, name in zip(panels, MEASURES, strict=True):
         for watched, color in zip(data.watched.values, plots.COLORS, strict=False):
             for replaced, line in zip(data.replaced.values, "-:", strict=False):
                 style = {"color": color, "linestyle": line, "marker": ""}
@@ -70,16 +74,22 @@ def replicate(scale, data):
     )
 
     late = data.sel(epoch=slice(BURN_IN + 1, None)).mean("epoch")
-    claims = [
-        second_implementation.agreement(
-            {
-                f"{name}, watching {k}": (late[name].sel(watched=k, replaced="worst"), row)
-                for k, row in EXPECTED[name].items()
-            },
-            widest=widest,
-        )
-        for name, widest in {"fluctuation": 0.12, "homogeneity": 0.03}.items()
-    ]
+    selected = late.sel(replaced="worst")
+    claims = []
+    for k in data.watched.values.tolist():
+        runs = selected.sel(watched=k)
+        claims += [
+            Claim.each(
+                f"The network fluctuates less than coin flippers do (watching {k})",
+                {f"fluctuation, watching {k}": Estimate.mean(runs.fluctuation)},
+                high=1,
+            ),
+            Claim.each(
+                f"Selection makes the tables more homogeneous than random ones (watching {k})",
+                {f"homogeneity, watching {k}": Estimate.mean(runs.homogeneity)},
+                low=random_homogeneity(k),
+            ),
+        ]
     if "random" in data.replaced:
         for k in data.watched.values:
             worst, control = map(

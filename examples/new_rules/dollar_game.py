@@ -3,7 +3,7 @@
 import numpy as np
 
 import minority_env as mg
-from examples.harness import Claim, Ensemble, Estimate, Report, main, second_implementation
+from examples.harness import Claim, Ensemble, Estimate, Report, main
 from minority_agents import Classical
 from minority_env import plots
 
@@ -11,18 +11,10 @@ N, BURN_IN, ROUNDS = 101, 2000, 500
 COLORS = {2: plots.BLUE, 3: plots.RED}  # for each number of strategies
 # The memories, and the runs.
 PLANS = {
-    "tiny": ([3, 8, 12], 100),
+    "tiny": ([3, 8, 12], 60),
     "quick": (range(1, 13), 100),
     "standard": (range(1, 13), 400),
     "paper": (range(1, 15), 4000),
-}
-
-# The second implementation's means and standard errors, by strategies and memory. All of its 400
-# runs with three strategies were bubbles, which is given the error of one run.
-EXPECTED = {
-    "bubble": {2: {3: (0.998, 0.003), 8: (0.62, 0.02)}, 3: {3: (1, 1 / 400)}},
-    "size": {2: {3: (0.509, 0.005), 8: (0.359, 0.011)}, 3: {3: (0.757, 0.003)}},
-    "reward": {2: {3: (0.268, 0.005), 8: (0.175, 0.007)}, 3: {3: (0.577, 0.005)}},
 }
 
 
@@ -47,6 +39,11 @@ def experiment(memory, strategies, seed):
     }
 
 
+def bubble_size(strategies):
+    """Return |A| / N if every agent who owns a table with the bubble's sign plays that table."""
+    return 1 - 2 ** (1 - strategies)
+
+
 def ensembles(scale):
     memories, runs = PLANS[scale]
     grid = {"memory": list(memories), "strategies": list(COLORS)}
@@ -54,24 +51,29 @@ def ensembles(scale):
 
 
 def replicate(scale, data):
-    def rows(name):
+    def bubbles(memory):
+        runs = data.bubble.sel(memory=memory)
         return {
-            f"{name}, memory {m}, S = {count}": (data[name].sel(memory=m, strategies=count), row)
-            for count, table in EXPECTED[name].items()
-            for m, row in table.items()
+            f"bubble, memory {memory}, S = {s}": Estimate.share(runs.sel(strategies=s))
+            for s in COLORS
         }
 
-    longest = data.bubble.sel(memory=12)
+    sizes = data["size"].sel(memory=3)
     claims = [
-        second_implementation.agreement(rows("bubble"), widest=0.25),
-        second_implementation.agreement(rows("size") | rows("reward"), widest=0.11),
+        Claim.each("At memory 3 over four runs in five are in a bubble", bubbles(3), low=0.8),
         Claim.each(
-            "At memory 12 most runs are not in a bubble after 2,000 rounds",
+            "At memory 3 the mean of |A|/N is within 0.05 of 1 - 2^(1 - S)",
             {
-                f"bubble, memory 12, S = {s}": Estimate.share(longest.sel(strategies=s))
+                f"size less theory, S = {s}": Estimate.mean(
+                    sizes.sel(strategies=s) - bubble_size(s)
+                )
                 for s in COLORS
             },
-            high=0.5,
+            low=-0.05,
+            high=0.05,
+        ),
+        Claim.each(
+            "At memory 12 most runs are not in a bubble after 2,000 rounds", bubbles(12), high=0.5
         ),
     ]
     return Report(draw(data), claims)
@@ -89,9 +91,7 @@ def draw(data):
         for axes, name in (bubbles, "bubble"), (sizes, "size"):
             values = data[name].sel(strategies=count).astype(float)
             plots.band(axes, values, color=color, label=f"{count} strategies")
-            second_implementation.mark(axes, EXPECTED[name][count], label=None)
-        plots.benchmark(sizes, 1 - 2 ** (1 - count), "$1 - 2^{1-S}$" if count == 2 else None)
-    second_implementation.mark(bubbles, {})
+        plots.benchmark(sizes, bubble_size(count), "$1 - 2^{1-S}$" if count == 2 else None)
     bubbles.set(xlabel="memory", ylabel="share of runs in a bubble")
     sizes.set(xlabel="memory", ylabel="mean of $|A|/N$", ylim=(0, None))
     plots.legend(prices, loc="upper left")

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from examples.harness import Claim, Ensemble, Estimate, Report, all_of, main
-from examples.harness.second_implementation import agreement
 from examples.resources.grand_canonical import market
 from minority_env import plots
 
@@ -19,12 +18,6 @@ MARKETS = {
 """The producers and the speculators."""
 LAGS = np.array([1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 500])
 SIZES = np.geomspace(0.5, 32, 25)  # of |A|, in standard deviations
-# The mean and standard error of log10 kurtosis, and of the autocorrelation at lags 1, 10 and 100.
-SECOND = {
-    "few speculators": ((0.466, 0.006), (0.035, 0.003), (0.005, 0.001), (0.001, 0.001)),
-    "many speculators": ((2.23, 0.07), (0.253, 0.004), (0.129, 0.005), (0.003, 0.001)),
-    "many of both": ((0.80, 0.03), (0.186, 0.005), (0.116, 0.006), (0.039, 0.005)),
-}
 
 
 def excess_demand(traders, seed):
@@ -73,12 +66,6 @@ def replicate(scale, data):
     lasting = data.autocorrelation.sel(lag=10)
     clustering = {each: Estimate.mean(lasting.sel(traders=each)) for each in MARKETS}
     few, *crowded = MARKETS
-    rows = {}
-    for traders, (log_kurtosis, *correlations) in SECOND.items():
-        runs = data.sel(traders=traders)
-        rows[f"log10 kurtosis, {traders}"] = runs.log_kurtosis, log_kurtosis
-        for lag, value in zip((1, 10, 100), correlations, strict=True):
-            rows[f"lag {lag}, {traders}"] = runs.autocorrelation.sel(lag=lag), value
     claims = [
         Claim(
             "Tails are fatter than a Gaussian's (log10 kurtosis 0.48) only with many speculators",
@@ -90,7 +77,6 @@ def replicate(scale, data):
             all_of(clustering[few].below(0.05), *(clustering[x].above(0.05) for x in crowded)),
             {f"lag 10, {traders}": value for traders, value in clustering.items()},
         ),
-        agreement(rows, widest=0.7),
     ]
     return Report(draw(data), claims)
 

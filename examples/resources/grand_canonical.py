@@ -4,7 +4,6 @@ import numpy as np
 
 import minority_env as mg
 from examples.harness import Claim, Ensemble, Estimate, Report, main
-from examples.harness.second_implementation import agreement
 from minority_agents import Classical, Speculators
 from minority_env import plots, theory
 
@@ -21,13 +20,8 @@ LABELS = {
     "waste": r"fluctuations $\sigma^2/P$",
     "active": "active speculators / $P$",
 }
-# At a threshold and speculators per state: the mean and standard error of each measure.
-SECOND = {
-    (0, 1): ((0.590, 0.010), (0.645, 0.010), (0.336, 0.003)),
-    (0, 2): ((0.294, 0.008), (0.393, 0.008), (0.711, 0.006)),
-    (0, 3): ((0.092, 0.004), (0.227, 0.003), (1.089, 0.007)),
-    (0.1, 5): ((0.0215, 0.0005), (0.1765, 0.0010), (0.724, 0.007)),
-}
+# The thresholds and the speculators per state at which the closed form is judged.
+JUDGED = (0, 1), (0, 2), (0, 3), (0.1, 5)
 
 
 def market(producers, speculators, threshold, memory, seed):
@@ -88,19 +82,17 @@ def replicate(scale, *datasets):
     panels[0].plot([], [], color=plots.GREY, linewidth=1, label="closed form")
     plots.legend(panels[0])
 
-    rows, ratios = {}, {name: {} for name in LABELS}
-    for (threshold, n_s), values in SECOND.items():
+    ratios = {name: {} for name in LABELS}
+    for threshold, n_s in JUDGED:
         if n_s in games[threshold].n_s:
-            for name, value in zip(LABELS, values, strict=True):
+            for name in LABELS:
                 runs, exact = games[threshold][name].sel(n_s=n_s), closed_form(n_s, threshold)[name]
                 where = f"{name} at epsilon = {threshold}, n_s = {n_s}"
-                rows[where] = runs, value
                 ratios[name][f"{where} / theory"] = Estimate.mean(runs / exact)
     claims = [
         Claim.each(f"The closed form for {name!r} is within 15%", each, low=0.85, high=1.15)
         for name, each in ratios.items()
     ]
-    claims.append(agreement(rows, widest=0.25))
     return Report(figure, claims)
 
 

@@ -4,7 +4,6 @@ import numpy as np
 
 import minority_env as mg
 from examples.harness import Claim, Ensemble, Estimate, Report, main
-from examples.harness.second_implementation import agreement
 from minority_agents import CoinFlip, CrowdAvoiding
 from minority_env import plots
 
@@ -55,12 +54,11 @@ def replicate(scale, data):
             high=exact + 0.001,
         ),
         Claim.each(
-            "Avoiding crowds fills 0.80 of them",
+            "Avoiding crowds fills the published 0.80 of them",
             {"avoiding crowds": Estimate.mean(avoiding)},
             low=0.795,
             high=0.805,
         ),
-        agreement({"avoiding crowds": (avoiding, (0.7982, 0.0003))}, widest=0.005),
     ]
     return Report(figure, claims)
 

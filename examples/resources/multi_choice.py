@@ -2,22 +2,12 @@
 
 import minority_env as mg
 from examples.harness import Claim, Ensemble, Estimate, Report, all_of, main
-from examples.harness.second_implementation import agreement
 from minority_agents import Classical
 from minority_env import plots
 
 N, ROUNDS = 101, 5_000
 MEMORIES = {2: range(1, 11), 3: range(1, 7), 5: range(1, 5)}  # for each number of resources
 RUNS = {"tiny": 20, "quick": 40, "standard": 100, "paper": 1000}
-# With three resources: the mean and standard error at each memory.
-WASTE = {1: (3.75, 0.05), 2: (1.38, 0.03), 3: (0.201, 0.003), 4: (0.494, 0.004), 6: (0.916, 0.003)}
-WIN_RATE = {
-    1: (0.2399, 6e-4),
-    2: (0.2766, 8e-4),
-    3: (0.3123, 1e-4),
-    4: (0.3011, 1e-4),
-    6: (0.2876, 1e-4),
-}
 
 
 def experiment(memory, resources, seed):
@@ -59,18 +49,12 @@ def replicate(scale, *datasets):
     by_memory = {m: Estimate.mean(three.relative_waste.sel(memory=m)) for m in MEMORIES[3]}
     dip = by_memory[3]
     others = [(value - dip).above(0) for memory, value in by_memory.items() if memory != 3]
-    rows = {
-        f"{name} at memory {memory}": (three[name].sel(memory=memory), value)
-        for name, values in (("relative_waste", WASTE), ("win_rate", WIN_RATE))
-        for memory, value in values.items()
-    }
     claims = [
         Claim(
             "With three resources waste is above random choice's at memory 1, and least at 3",
             all_of(by_memory[1].above(1), dip.below(1), *others),
             {"memory 1": by_memory[1], "memory 3": dip},
         ),
-        agreement(rows, widest=1),
     ]
     return Report(figure, claims)
 

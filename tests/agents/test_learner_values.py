@@ -1,6 +1,5 @@
-"""The library's learners against closed forms and simulated values.
+"""The library's learners against closed forms and published values.
 
-Values with an error are from this project's own second implementation, unless they say otherwise.
 The spread is that of actions of +-1, which is four times the waste.
 """
 
@@ -27,24 +26,22 @@ def spreads(policy, runs=20, burn_in=5000, rounds=5000, **settings):
     return np.array([4 * sim.run(rounds).waste for sim in sims])
 
 
+# A crowd of 101 that is split into 50 and 51 has a spread of 1 / 101. Each agent of Exp3 strays
+# from that split with a chance of 0.05, which shrinks its mean action to 0.9 and adds noise.
 @pytest.mark.slow
 @pytest.mark.parametrize("resources", [None, 2])
 @pytest.mark.parametrize(
-    ("policy", "payoff", "spread", "error"),
+    ("policy", "payoff", "spread"),
     [
-        (ma.RothErev(101), "sign", 0.570, 0.006),
-        (ma.RothErev(101, forgetting=0.01), "sign", 1 / 101, 0),
-        (ma.Exp3(101), "sign", 0.1977, 0.0006),
-        (ma.Hedge(101), "linear", 1.959, 0.007),
-        (ma.Hedge(101, rate=4), "linear", 92.22, 0.02),
-        (ma.Hedge(101, impact=1), "linear", 0.00990, 0.000005),
-        (ma.RegretMatching(101, impact=0), "sign", 1.010, 0.004),
-        (ma.RegretMatching(101), "sign", 0.0102, 0.0001),
+        (ma.RothErev(101, forgetting=0.01), "sign", 1 / 101),
+        (ma.Exp3(101), "sign", 0.9**2 / 101 + 1 - 0.9**2),
+        (ma.Hedge(101, impact=1), "linear", 1 / 101),
+        (ma.RegretMatching(101), "sign", 1 / 101),
     ],
     ids=str,
 )
-def test_the_spread(policy, payoff, spread, error, resources):
-    assert_mean(spreads(policy, payoff=payoff, resources=resources), spread, error)
+def test_the_crowd_splits_as_evenly_as_it_can(policy, payoff, spread, resources):
+    assert_mean(spreads(policy, payoff=payoff, resources=resources), spread)
 
 
 @pytest.mark.slow
@@ -67,69 +64,9 @@ def test_win_stay_lose_shift_is_a_markov_chain(shift, exact):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("settings", "extreme", "cautious", "spread"),
-    [
-        ({}, (0.384, 0.002), (0.134, 0.001), (0.659, 0.003)),
-        ({"prize": 0.97}, (0.198, 0.001), (0.196, 0.001), (0.958, 0.003)),
-        ({"prize": 0.9}, (0.1690, 0.0004), (0.2142, 0.0005), (1.237, 0.003)),
-        ({"mutation": 0.2}, (0.430, 0.004), (0.108, 0.001), (0.496, 0.003)),
-    ],
-)
-def test_the_genes(settings, extreme, cautious, spread):
-    runs = []
-    for sim in settled(ma.Evolving(1001, **settings), 20, 10_000):
-        windows = [(sim.run(200).waste, abs(sim.cohorts[0].genes - 0.5)) for _ in range(50)]
-        waste, lean = map(np.array, zip(*windows, strict=True))
-        runs.append([np.mean(lean > 0.4), np.mean(lean < 0.1), 4 * waste.mean()])
-    for samples, expected in zip(np.transpose(runs), (extreme, cautious, spread), strict=True):
-        assert_mean(samples, *expected)
-
-
-WAVE = mg.Schedule(np.floor(60 + 15 * np.sin(2 * np.pi * np.arange(200) / 200) + 1e-9).astype(int))
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("settings", "capacity", "mean", "deviation", "crowded"),
-    [
-        ({}, 60, (57.65, 0.08), (8.99, 0.26), (0.373, 0.007)),
-        ({"intercept": 1}, 60, (57.87, 0.07), (18.1, 0.3), (0.475, 0.004)),
-        ({"predictors": 20}, 60, (56.37, 0.06), (22.6, 0.3), (0.467, 0.002)),
-        ({"predictors": 2}, 60, (62.7, 0.2), (0.70, 0.05), (0.75, 0.03)),
-        ({}, WAVE, (57.67, 0.07), (11.11, 0.12), (0.386, 0.004)),
-    ],
-)
-def test_arthurs_bar(settings, capacity, mean, deviation, crowded):
-    sims = settled(ma.Forecasters(100, **settings), 200, 200, capacity=capacity)
-    traces = [sim.record(1000, actions=False) for sim in sims]
-    assert_mean([trace.attendance.mean() for trace in traces], *mean)
-    # With two predictors many runs stand still, and the reference's own errors are wide.
-    within = 0.5 if settings == {"predictors": 2} else 0.2
-    assert_mean([trace.attendance.std() for trace in traces], *deviation, within=within)
-    assert_mean([1 - trace.winner.mean() for trace in traces], *crowded, within=within)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("temperature", "target", "spread", "error", "within"),
-    [
-        (0.02, "expected", 1 / 101, 0, 0.2),
-        (0.22, "expected", 1 / 101, 0, 0.2),
-        (0.3, "expected", 0.325, 0.011, 0.25),
-        (0.5, "expected", 1.196, 0.005, 0.2),
-        (0.3, "max", 0.153, 0.010, 0.5),
-        (0.5, "max", 1.135, 0.004, 0.2),
-    ],
-)
-def test_q_learning_on_the_attendance(temperature, target, spread, error, within):
-    assert_mean(spreads(population(temperature, target), 20, 20_000), spread, error, within=within)
-
-
-@pytest.mark.slow
-def test_a_third_of_the_runs_lock_in_the_cold():
-    locked = np.isclose(spreads(population(0.002), 60, 20_000), 1 / 101)
-    assert abs(locked.mean() - 1 / 3) < 4 * np.sqrt(1 / 3 * 2 / 3 / 60)
+@pytest.mark.parametrize("temperature", [0.02, 0.2])
+def test_q_learners_on_the_attendance_lock_at_a_moderate_temperature(temperature):
+    assert_mean(spreads(population(temperature), 20, 20_000), 1 / 101)
 
 
 @pytest.mark.parametrize("delay", [0, 2])

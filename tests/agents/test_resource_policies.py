@@ -195,33 +195,19 @@ def overload_pattern(outcome):
     return pattern
 
 
-# From this project's second implementation, over 40 runs: the win rate, the mean of the summed
-# squared excess over n, and the three mean attendances. Then their standard errors.
-UNEQUAL_CAPACITIES = [
-    (one_state, 0, (0.5497, 0.0374, 50.395, 30.266, 20.339), (4e-4, 2e-4, 0.003, 0.002, 0.002)),
-    (
-        overload_pattern,
-        0,
-        (0.5504, 0.0362, 50.411, 30.258, 20.331),
-        (4e-4, 2e-4, 0.004, 0.003, 0.002),
-    ),
-    (overload_pattern, 0.9, (0.554, 0.66, 47.64, 30.66, 22.69), (0.003, 0.04, 0.14, 0.07, 0.15)),
-]
-
-
 @pytest.mark.slow
-@pytest.mark.parametrize(("state", "gamma", "expected", "errors"), UNEQUAL_CAPACITIES)
-def test_q_learners_with_unequal_capacities(state, gamma, expected, errors):
-    runs, measured = 20, []
-    learners = ma.QLearning(101, gamma=gamma, epsilon=0.02, q_values=np.zeros((101, 8, 3)))
-    for seed in range(runs):
-        who = ma.WithState(learners, state, states=8)
-        sim = mg.Simulation(who, resources=[50, 30, 20], payoff=within_capacity, seed=seed)
-        sim.run(10_000)
-        result = sim.run(5_000)
-        measured.append([*result.cohort_reward, result.volatility.sum(), *result.mean_attendance])
-    combined = np.hypot(errors, stats.sem(measured))
-    assert (abs(np.mean(measured, axis=0) - expected) < 4 * combined).all()
+@pytest.mark.parametrize("state", [one_state, overload_pattern])
+def test_q_learners_fill_unequal_capacities_but_for_the_noise_of_exploring(state):
+    n, capacities, epsilon = 101, [50, 30, 20], 0.02
+    learners = ma.QLearning(n, gamma=0, epsilon=epsilon, q_values=np.zeros((n, 8, 3)))
+    who = ma.WithState(learners, state, states=8)
+    sim = mg.Simulation(who, resources=capacities, payoff=within_capacity, seed=0)
+    sim.run(10_000)
+    result = sim.run(5_000)
+    assert abs(result.mean_attendance - capacities).max() < 1
+    # Exploring alone gives each agent this variance, summed over the resources.
+    noise = 1 - (1 - 2 * epsilon / 3) ** 2 - 2 * (epsilon / 3) ** 2
+    assert noise < result.volatility.sum() < 2 * noise
 
 
 @pytest.mark.parametrize(

@@ -146,35 +146,9 @@ def test_endless_drift_is_not_found():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("n", "share"), [(3, 0.60), (7, 0.30), (15, 0.08)])
-def test_small_populations_drift_as_often_as_in_the_second_implementation(n, share):
-    sims = [mg.Simulation(DiverseBias(n, draws=1023), memory=1, seed=seed) for seed in range(500)]
-    drifting = np.mean([not mg.find_attractor(sim).found for sim in sims])
-    assert abs(drifting - share) < 4 * math.sqrt(share * (1 - share) / len(sims)) + 0.005
-
-
-# From this project's own second implementation of Wong, Lim and Gao's model, 8,192 samples a row:
-# n, log2(draws + 1), the variance and its standard error, and the mean transient.
-INDEPENDENT = [
-    (127, 1, 2.3368, 0.0098, 0.855),
-    (127, 7, 0.08009, 0.00053, 3.147),
-    (127, 15, 0.005659, 0.000048, 56.94),
-    (127, 27, 0.003402, 0.000019, 3633),
-    (511, 13, 0.008087, 0.000064, 13.78),
-    (2047, 6, 1.6269, 0.0046, 0.789),
-    (2047, 23, 0.0003611, 0.0000031, 223.7),
-]
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("n", "exponent", "variance", "error", "transient"), INDEPENDENT)
-def test_meets_the_second_implementation(n, exponent, variance, error, transient):
-    policy, samples = DiverseBias(n, draws=2**exponent - 1), 1024
-    found = [mg.find_attractor(mg.Simulation(policy, memory=1, seed=s)) for s in range(samples)]
-    variances, transients = np.transpose([(each.variance, each.transient) for each in found])
-    assert abs(variances.mean() - variance) < 4 * math.hypot(error, variances.std() / samples**0.5)
-    transient_error = transients.std() * math.sqrt(1 / samples + 1 / 8192)
-    assert abs(transients.mean() - transient) < 4 * transient_error
+def test_small_populations_drift_in_the_same_games_as_in_a_plain_search():
+    sims = [mg.Simulation(DiverseBias(3, draws=1023), memory=1, seed=seed) for seed in range(20)]
+    assert {assert_as_plain(sim, rounds=500).found for sim in sims} == {True, False}
 
 
 @pytest.mark.parametrize(

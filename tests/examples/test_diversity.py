@@ -1,4 +1,4 @@
-"""The diversity paper's scripts at a tiny size, against this project's second implementation."""
+"""The diversity paper's scripts at a tiny size, against its values and closed forms."""
 
 import numpy as np
 import pytest
@@ -7,6 +7,7 @@ from examples import harness
 from examples.diversity import fig1, fig2, fig3
 from examples.diversity.games import game, preferences, score_path
 from intervals import agrees
+from minority_env import theory
 
 
 @pytest.fixture(scope="module")
@@ -23,10 +24,12 @@ def measured(script, out):
 @pytest.mark.slow
 def test_fig1(out):
     values = measured("fig1", out)
-    assert agrees(values["game / scaling law, N = 2047"], 0.0551185 / 0.0464202, precision=0.15)
-    assert agrees(values["game / Eq. 8, N = 2047"], 0.000950648 / 0.000938711, precision=0.25)
+    # The one point is at a diversity of 1, where kinetic sampling adds about 7 / Delta to the law.
+    excess = 7 / theory.step_size(2047, 1)
+    assert agrees(values["game / scaling law, N = 2047"], 1 + excess, precision=0.15)
+    assert agrees(values["game / Eq. 8, N = 2047"], 1, precision=0.25)
     assert agrees(values["game / many waits, N = 2047"], 1, precision=0.15)
-    assert agrees(values["N x variance, N = 127"], 0.00340193 * 127, precision=0.2)
+    assert agrees(values["N x variance, N = 127"], 0.43, precision=0.2)
     assert values["game / one wait, N = 127"].low > 1
     assert values["share of period 4"].value > 0.98
     assert values["samples left out for want of a cycle"] == 0
@@ -44,19 +47,19 @@ def test_fig1_counts_the_samples_that_never_cycle(monkeypatch, tmp_path):
 @pytest.mark.slow
 def test_fig2(out):
     values = measured("fig2", out)
-    for rho, arm, corner in (16, 0.385, 0.115), (65568, 0.44, 0.06):
-        for way, expected in zip(fig2.WAYS, (arm, arm, corner, corner), strict=True):
-            samples = fig2.PLANS["tiny"][1]
-            error = np.sqrt(expected * (1 - expected) / samples)
-            assert values[f"{way}, rho = {rho}"].value == pytest.approx(expected, abs=4 * error)
-    assert agrees(values["agents at -1"], 0.594, precision=0.2)
-    assert agrees(values["agents at its neighbours"], 0.10, precision=0.3)
+    for way, published in fig2.WAYS.items():
+        error = np.sqrt(published * (1 - published) / fig2.PLANS["tiny"][1])
+        assert values[f"{way}, rho = 16"].value == pytest.approx(published, abs=4 * error)
+    background = values["background, Delta / 8"]
+    assert agrees(values["agents at its neighbours"], background, precision=0.3)
+    assert values["agents at -1"].low > 2 * background
 
 
 @pytest.mark.slow
 def test_fig3(out):
     values, samples = measured("fig3", out), fig3.SAMPLES["tiny"]
-    for name, share in ("one fickle agent", 0.088), ("two fickle agents", 0.911):
+    # The paper finds two fickle agents about ten times as often as one.
+    for name, share in ("one fickle agent", 1 / 11), ("two fickle agents", 10 / 11):
         assert abs(values[name] - share * samples) < 4 * np.sqrt(share * (1 - share) * samples)
     assert values["share who wait"].low > 0.5
     assert values["share of lone agents who do"].value == 1

@@ -9,7 +9,6 @@ from scipy import stats
 from examples import harness
 from examples.harness import Claim, Ensemble, Estimate, Verdict, all_of
 from examples.harness.ensembles import seconds_left
-from examples.harness.second_implementation import agreement
 
 HOLDS, FAILS, UNDECIDED = Verdict
 
@@ -134,18 +133,3 @@ def test_bad_options_end_with_a_message(package, tmp_path, monkeypatch, capsys, 
         harness.main(package, arguments)
     assert stopped.value.code != 0
     assert cause in capsys.readouterr().err
-
-
-@pytest.mark.parametrize(
-    ("expected", "widest", "verdict"),
-    [
-        (11.9, 21, Verdict.HOLDS),
-        (-27.9, 21, Verdict.HOLDS),
-        (12.1, 21, Verdict.FAILS),
-        (-28.1, 21, Verdict.FAILS),
-        (-8, 19, Verdict.UNDECIDED),
-    ],
-)
-def test_agreement_allows_four_combined_errors_if_they_are_small(expected, widest, verdict):
-    runs = [-11, -5]  # a mean of -8 with an error of 3, which combines with 4 into 5
-    assert agreement({"x": (runs, (expected, 4))}, widest=widest).verdict is verdict

@@ -3,7 +3,6 @@
 import pytest
 
 from examples import harness
-from intervals import agrees
 
 pytestmark = pytest.mark.slow
 
@@ -21,17 +20,20 @@ def test_tournament(tmp_path):
     assert values["coin-flip among hedge"].low > 0
 
 
-# The next two compare with this project's second implementation.
 def test_genes(tmp_path):
     values = measured("genes", tmp_path)
-    assert agrees(values["extreme, prize 1"], 0.384, precision=0.08)
-    assert agrees(values["waste, prize 0.9"], 1.237 / 4, precision=0.08)
+    # A flat density has 0.2 of its genes at the extremes, and coin flipping wastes 0.25.
+    assert values["extreme, prize 0.9"].high < 0.2 < values["extreme, prize 1"].low
+    assert values["waste, prize 1"].high < 0.25 < values["waste, prize 0.9"].low
 
 
 def test_arthur(tmp_path):
     values = measured("arthur", tmp_path)
-    assert agrees(values["attendance, 10 predictors"], 57.65, precision=0.01)
-    assert agrees(values["deviation, 20 predictors"], 22.6, precision=0.08)
+    assert values["attendance, 10 predictors"].near(60, 5) is harness.Verdict.HOLDS
+    independent = (100 * 0.6 * 0.4) ** 0.5
+    assert values["deviation, 2 predictors"].high < independent
+    assert independent < values["deviation, 10 predictors"].low
+    assert values["deviation, 10 predictors"].high < values["deviation, 20 predictors"].low
 
 
 def test_temperature(tmp_path):

@@ -4,6 +4,7 @@ import pytest
 
 from examples import harness
 from examples.harness import Verdict
+from intervals import agrees
 
 
 def report_of(script, out):
@@ -13,12 +14,22 @@ def report_of(script, out):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("script", "values"), [("mixed_memories", 9), ("majority", 21), ("dollar_game", 9)]
-)
-def test_the_second_implementation_agrees(script, values, tmp_path):
-    claims = report_of(script, tmp_path).claims
-    compared = [claim for claim in claims if "second implementation" in claim.statement]
-    assert sum(len(claim.measured) for claim in compared) == values
-    assert [str(claim) for claim in compared if claim.verdict is not Verdict.HOLDS] == []
-    assert [str(claim) for claim in claims if claim.verdict is Verdict.FAILS] == []
+def test_a_longer_memory_wins_more(tmp_path):
+    values = report_of("mixed_memories", tmp_path).measured
+    assert values["win rate, memory 1"].high < 0.5
+    for bit in range(2, 6):
+        assert values[f"gain from bit {bit}"].low > 0
+
+
+@pytest.mark.slow
+def test_majority_players_calm_a_game_that_starts_from_the_replica_solution(tmp_path):
+    values = report_of("majority", tmp_path).measured
+    assert agrees(values["fluctuation / theory"], 1, precision=0.1)
+    assert agrees(values["predictability / theory"], 1, precision=0.2)
+    assert values["with followers"].high < values["with coin flippers"].low
+    assert values["with coin flippers"].high < values["fluctuation, no followers"].low
+
+
+@pytest.mark.slow
+def test_bubbles_have_the_size_of_the_closed_form_and_need_a_short_memory(tmp_path):
+    assert {claim.verdict for claim in report_of("dollar_game", tmp_path).claims} == {Verdict.HOLDS}

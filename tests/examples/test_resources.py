@@ -22,7 +22,6 @@ def test_every_claim_holds(script, tmp_path):
 @pytest.mark.slow
 def test_grand_canonical(tmp_path):
     report = report_of("grand_canonical", tmp_path)
-    assert report.claims[-1].verdict == Verdict.HOLDS
     for where in "epsilon = 0, n_s = 2", "epsilon = 0.1, n_s = 5":
         assert agrees(report.measured[f"predictability at {where} / theory"], 1, precision=0.2)
         assert agrees(report.measured[f"active at {where} / theory"], 1, precision=0.06)

@@ -100,9 +100,9 @@ def test_limits():
 
 @pytest.mark.slow
 def test_many_waits_tends_to_the_papers_simulated_limit():
-    # This project's second implementation gave 0.429(2) here, and the paper's game 0.43.
+    # The paper gives 0.43, so its rounding is up to 0.005.
     mean, error = theory.many_waits_variance(N, diversity_at(0.002), samples=2048)
-    assert abs(mean * N - 0.429) < 4 * math.hypot(error * N, 0.002)
+    assert abs(mean * N - 0.43) < 4 * error * N + 0.005
 
 
 @pytest.mark.parametrize("diversity", [0.01, 1])
@@ -112,9 +112,13 @@ def test_many_waits_tends_to_the_scaling_law(diversity):
     assert abs(mean - theory.scaling_variance(diversity)) < 4 * error < 0.02 * mean
 
 
-def test_many_waits_meets_the_second_implementation_of_the_game():
-    mean, error = theory.many_waits_variance(2047, (2**23 - 1) / 2047, samples=8192)
-    assert abs(mean - 0.0003611) < 4 * math.hypot(error, 0.0000031) < 0.1 * mean
+@pytest.mark.slow
+def test_many_waits_meets_the_game():
+    n, draws = 2047, 2**23 - 1
+    sims = (mg.Simulation(DiverseBias(n, draws=draws), memory=1, seed=s) for s in range(1024))
+    played = [mg.find_attractor(sim, actions=False).variance for sim in sims]
+    mean, error = theory.many_waits_variance(n, draws / n, samples=8192)
+    assert abs(mean - np.mean(played)) < 4 * math.hypot(error, stats.sem(played)) < 0.15 * mean
 
 
 def test_many_waits_follows_its_seed():

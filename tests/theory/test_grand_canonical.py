@@ -8,29 +8,16 @@ from minority_env.theory import grand_canonical_solution
 
 
 @pytest.mark.parametrize(
-    ("speculators", "threshold", "predictable", "active"),
-    [  # H / P and active speculators / P, from this project's second implementation
-        (1, 0, "0.608", 0.334),
-        (2, 0, "0.29649", 0.70045),  # by quadrature: that prints 0.297 and 0.701
-        (3, 0, "0.088", 1.090),
-        (4, 0, "0.0015", 1.495),
-        (5, 0.1, "0.0211", 0.725),
-    ],
+    ("n_s", "n_p", "threshold"),
+    [(1, 1, 0), (3, 1, 0), (5, 1, 0.1), (0.5, 3, 0), (2, 0.5, 0.3), (3, 9, 2)],
 )
-def test_known_values(speculators, threshold, predictable, active):
-    solution = grand_canonical_solution(speculators, threshold=threshold)
-    per_state = 4 * (speculators + 1) * solution.predictability
-    assert per_state == pytest.approx(float(predictable), abs=0.5 * 10.0 ** (2 - len(predictable)))
-    assert speculators * solution.active_fraction == pytest.approx(active, abs=0.0005)
-
-
-@pytest.mark.parametrize(("n_s", "n_p", "threshold"), [(0.5, 3, 0), (2, 0.5, 0.3), (3, 9, 2)])
 def test_it_is_the_fixed_point_of_its_equations(n_s, n_p, threshold):
     z, s, g = stats.norm.ppf((np.arange(20_000) + 0.5) / 20_000), 1.0, 1.0
-    for _ in range(100):
+    for _ in range(400):
         phi = np.clip(s * z - threshold / g, 0, 1)
         s = np.sqrt(n_p + n_s * np.mean(phi**2))
-        g = (g + 1 - n_s * np.mean((phi > 0) & (phi < 1))) / 2
+        # With a threshold and many speculators, larger steps overshoot and never settle.
+        g += 0.05 * (1 - n_s * np.mean((phi > 0) & (phi < 1)) - g)
     predictable, unit = (s * g) ** 2, 4 * (n_s + n_p)
     waste = (predictable + n_s * np.mean(phi * (1 - phi))) / unit
     expected = waste, predictable / unit, phi.mean()

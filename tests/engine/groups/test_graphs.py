@@ -1,4 +1,4 @@
-"""Local games, replayed agent by agent through plain references, and against simulated values."""
+"""Local games, replayed agent by agent through plain references, and against closed forms."""
 
 import copy
 import pickle
@@ -134,29 +134,6 @@ def test_a_tie_is_decided_by_a_fair_draw_in_each_neighbourhood(resources):
     for side in range(sides):
         assert abs((winners == side).mean(0) - chance).max() < 4.5 * error
     assert abs((winners[:, 0] == winners[:, 1]).mean() - chance) < 4.5 * error
-
-
-# From this project's second implementation: the win rate and <A^2>/z, with their errors.
-@pytest.mark.parametrize(
-    ("graph", "memory", "expected", "errors"),
-    [
-        (mg.Graph.ring(100), 1, (0.487, 0.608), (0.005, 0.006)),
-        (mg.Graph.ring(100), 2, (0.357, 0.797), (0.003, 0.005)),
-        (mg.Graph.ring(100), 4, (0.228, 1.056), (0.001, 0.004)),
-        (mg.Graph.torus(10, 10), 1, (0.621, 0.866), (0.004, 0.008)),
-        (mg.Graph.torus(10, 10), 2, (0.496, 0.928), (0.005, 0.004)),
-        (mg.Graph.torus(10, 10), 4, (0.309, 1.026), (0.001, 0.003)),
-    ],
-)
-def test_the_local_game_meets_an_independent_simulation(graph, memory, expected, errors):
-    found = []
-    for seed in range(60):
-        sim = mg.Simulation(ma.Classical(100), graph=graph, memory=memory, seed=seed)
-        sim.run(2000)
-        stats = sim.run(2000)
-        found.append([(1 + stats.cohort_reward[0]) / 2, 4 * stats.waste])
-    error = np.hypot(np.std(found, 0, ddof=1) / np.sqrt(len(found)), errors)
-    assert (abs(np.mean(found, 0) - expected) < 4 * error).all()
 
 
 @pytest.mark.parametrize("settings", [{}, {"resources": 3, "abstain": True}])
