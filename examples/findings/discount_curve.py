@@ -157,7 +157,7 @@ def draw(points, histories, controls, window):
         axes.set_xticks(list(SPANS), map(str, SPANS))
         axes.set(xlabel=r"discount $\gamma$", xlim=(-5e-4, 1.3))
         plots.legend(axes, loc="lower right")
-    plots.legend(ends, loc="upper left")
+    plots.legend(ends, loc="center left")
     return figure
 
 
