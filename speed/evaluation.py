@@ -7,7 +7,7 @@ import numpy as np
 
 import minority_env as mg
 from minority_agents import FromFunction, QLearning, mixed_population
-from timing import peak_bytes, report, seconds
+from timing import peak_bytes, report, seconds, work
 
 
 def plain_regret(trace, game):
@@ -33,7 +33,7 @@ def time_evaluation(policy, suite, **options):
     evaluate(runs=1)
     peak = peak_bytes(partial(evaluate, runs=1))
     start = time.process_time()
-    runs = evaluate()["seed"].size
+    runs = evaluate(runs=work(50))["seed"].size
     case = f"evaluate {type(policy).__name__} in {suite}: {runs} runs on one core"
     report(case, time.process_time() - start, None, "", peak)
 

@@ -10,7 +10,7 @@ import minority_env as mg
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-NOT_FROM_EXAMPLES = {"rl-frame.png", "tutorial-physics.png"}
+NOT_IN_THE_GALLERY = {"rl-coordination.png", "rl-frame.png", "tutorial-physics.png"}
 
 
 def rl_claims(names):
@@ -29,7 +29,8 @@ def physics_claims(names):
 
 def training_claims(names):
     """Coin flipping wastes 0.25, with a standard error of 0.008 over 2,000 rounds."""
-    assert max(names["shared"].waste, names["self_played"].waste) < 0.25 - 5 * 0.008
+    assert names["self_played"].waste < 0.25 - 5 * 0.008
+    assert max(names["by_ppo"].waste, names["by_loop"].waste) <= 0.0024  # the paper's best mix
     simulation, env = mg.Simulation(names["with_trend"], seed=0), names["extended"]
     env.seed(0)
     rows = env.reset()
@@ -81,7 +82,7 @@ def test_the_gallery_has_every_example_and_every_figure():
     } - {"examples.rl.yardsticks"}  # which draws nothing
     figures = {path.name for path in ROOT.glob("docs/images/*")}
     assert set(re.findall(r"python -m ([\w.]+)", gallery)) == scripts
-    assert figures - set(re.findall(r"images/(.*)\)", gallery)) == NOT_FROM_EXAMPLES
+    assert figures - set(re.findall(r"images/(.*)\)", gallery)) == NOT_IN_THE_GALLERY
     assert gallery.count("](images/") == len(scripts)
 
 

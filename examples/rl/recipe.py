@@ -1,6 +1,6 @@
-"""What the PPO examples share, so that the libraries compare on equal terms.
+"""What the linear PPO examples share, so that the libraries compare on equal terms.
 
-The actor is one linear layer, since hidden layers fail in a large crowd. See docs/training.md.
+The actor is one linear layer. mirrored.py shows what hidden layers need in a large crowd.
 """
 
 import time

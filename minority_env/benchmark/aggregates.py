@@ -58,8 +58,8 @@ class Aggregate(_Numbers):
 def with_interval(found: Aggregate) -> str:
     """Write the interquartile mean, and its interval if it has one."""
     if math.isnan(found.low):
-        return f"{found.iqm:+.2f}"
-    return f"{found.iqm:+.2f} ({found.low:+.2f} to {found.high:+.2f})"
+        return f"{found.iqm:+z.2f}"
+    return f"{found.iqm:+z.2f} ({found.low:+z.2f} to {found.high:+z.2f})"
 
 
 def remark_on_suite(found: Aggregate) -> str:

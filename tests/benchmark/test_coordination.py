@@ -70,3 +70,14 @@ def test_pettingzoo_gives_every_seat_and_one_seat_is_refused(name):
         assert len(env.agents) == find_scenario(name).seats
     with pytest.raises(ValueError, match="seats to control"):
         gymnasium.make("MinorityGame-v0", scenario=name)
+
+
+@pytest.mark.slow
+def test_torchrl_and_stable_baselines_give_every_seat():
+    torchrl = pytest.importorskip("minority_env.torchrl")
+    sb3 = pytest.importorskip("minority_env.sb3")
+    for name in NAMES:
+        seats = find_scenario(name).seats
+        rollout = torchrl.make_env(2, scenario=name).rollout(3)
+        assert rollout["agents", "observation"].shape == (2, 3, seats, 12)
+        assert sb3.make_vec_env(2, scenario=name).reset().shape == (2 * seats, 12)

@@ -9,7 +9,9 @@ import pytest
 pytest.importorskip("stable_baselines3")
 pytest.importorskip("torchrl")
 
-from examples.rl import beat_the_crowd, command, mappo, recipe, shared_ppo
+import torch
+
+from examples.rl import beat_the_crowd, command, mappo, mirrored, recipe, shared_ppo
 from minority_env.torchrl import make_env
 
 pytestmark = pytest.mark.slow
@@ -40,6 +42,23 @@ def test_the_recipe_coordinates_101_agents(run, example):
     assert wastes.item() < 0.06
     assert curves.shape == (1, 10)
     assert curves[0, -1] < curves[0, 0] / 2
+
+
+def test_the_deep_recipe_reports_each_training_and_its_control(run):
+    """That the full recipe reaches its target is tested on the manual's copy."""
+    wastes = run(mirrored.experiment, mirrored.plot, n=31, seeds=1, updates=60)
+    for method in "PPO", "REINFORCE":
+        assert wastes[f"mirrored, {method}"][0] < wastes[f"plain, {method}"][0] / 2
+
+
+def test_swapping_the_sides_swaps_only_the_mirrored_networks_answer():
+    torch.manual_seed(0)
+    rows = torch.rand(20, 4) - 0.5
+    swapped = rows * torch.tensor([-1, -1, -1, 1])
+    for network, is_symmetric in (mirrored.Mirrored(301), True), (mirrored.Plain(301), False):
+        torch.nn.init.normal_(network.layers[-1].weight)
+        chances, mirror_image = (network(each).softmax(1) for each in (rows, swapped))
+        assert torch.allclose(chances, mirror_image.flip(1), atol=1e-6) == is_symmetric
 
 
 def test_mappos_critic_reads_the_state_and_ippos_the_observation():
