@@ -69,7 +69,8 @@ def test_processes_share_a_cold_cache_and_an_edited_rule_is_never_stale(install)
         "lanes.EVERYONE",
     )
     assert finish(start(install)) == "3.0 -1.0\n"
-    edit(install / "minority_env/game/payoffs.py", "1 if room > 0", "1 if room < 0")
+    payoff = install / "minority_env/game/kinds/two_sided/payoff.py"
+    edit(payoff, "1 if room > 0", "1 if room < 0")
     assert finish(start(install)) == "3.0 1.0\n"
 
 
