@@ -27,7 +27,7 @@ from minority_env.game.states import MAX_MEMORY, MAX_STATES
 from minority_env.game.statistics import ResourceStatistics, Statistics
 from minority_env.sweeps import SweepError, SweepInterrupted, load_sweep, sweep
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "MAX_MEMORY",
