@@ -63,6 +63,12 @@ ENVIRONMENTS = {  # calls of `environments.py`, timed whole
     "env, SB3's step, 64 x 301": "sb3_step(64, 301)",
     "env, a vector step, 64 x 301": "vector_step(64, 301)",
     "env, a vector step, 1 x 11": "vector_step(1, 11)",
+    **{
+        f"env, on a graph, {games} x {n:,} of degree {degree}": (
+            f"vector_step({games}, {n}, graph=mg.Graph.random({n}, {degree}, seed=0))"
+        )
+        for games, n, degree in [(64, 301, 6), (64, 301, 30), (1, 100_000, 6)]
+    },
     "env, sb3.Trained, 100 rounds, n = 31": "trained_rounds(31)",
     "env, sb3.Trained, 100 rounds, n = 1,001": "trained_rounds(1001)",
     "env, 64 x 31 with a small network": "network_step(small_network)",
