@@ -1,12 +1,14 @@
-"""Compiles users' code so that its errors can name their line."""
+"""Compiles users' code so that its errors can name their line, and a wrong power is an error."""
 
 import operator
 from typing import Any
 
+import numpy as np
 from numba import types
 from numba.core import callconv, compiler, compiler_machinery, cpu, lowering, typed_passes
 
 _NEGATIVE_POWER = "compiled code cannot raise an integer to a negative power: write 2.0 for 2"
+_POWERS = (operator.pow, operator.ipow, pow, np.power)
 
 
 class _ConventionWithLines(callconv.CPUCallConv):  # type: ignore[misc]
@@ -30,13 +32,24 @@ class _LowerWithLines(lowering.Lower):  # type: ignore[misc]
         self.context.lower = self
 
     def lower_binop(self, resty: Any, expr: Any, op: Any) -> Any:
+        if op in _POWERS:
+            self._refuse_negative_exponent(resty, expr.rhs.name)
+        return super().lower_binop(resty, expr, op)
+
+    def lower_call(self, resty: Any, expr: Any) -> Any:
+        called = self.typeof(expr.func.name)
+        is_power = isinstance(called, types.Function) and called.typing_key in _POWERS
+        if is_power and len(expr.args) == 2:
+            self._refuse_negative_exponent(resty, expr.args[1].name)
+        return super().lower_call(resty, expr)
+
+    def _refuse_negative_exponent(self, result_type: Any, variable: str) -> None:
         # numba gives 0 for 2 ** -3, where Python gives 0.125. NumPy refuses it, and so do we.
-        is_whole_power = op in (operator.pow, operator.ipow) and isinstance(resty, types.Integer)
-        if is_whole_power and getattr(self.typeof(expr.rhs.name), "signed", False):
-            exponent = self.loadvar(expr.rhs.name)
+        is_signed = getattr(self.typeof(variable), "signed", False)
+        if is_signed and isinstance(result_type, types.Integer):
+            exponent = self.loadvar(variable)
             with self.builder.if_then(self.builder.icmp_signed("<", exponent, exponent.type(0))):
                 self.context.call_conv.return_user_exc(self.builder, ValueError, (_NEGATIVE_POWER,))
-        return super().lower_binop(resty, expr, op)
 
 
 @compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)

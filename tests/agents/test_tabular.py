@@ -464,6 +464,22 @@ def test_an_integer_to_a_negative_power_is_an_error_and_not_0():
         simulation(Halving(N, -3)).run(1)
 
 
+@pytest.mark.parametrize("function", [pow, np.power])
+def test_a_power_function_refuses_a_negative_exponent_too(function):
+    @dataclass(frozen=True)
+    class Halving(ma.Tabular):
+        power: int = 3
+
+        def updated(self, value, seen):
+            return value + function(2, self.power) + function(2.0, -self.power)
+
+    sim = simulation(Halving(N))
+    sim.run(2)
+    assert (sim.cohorts[0].values == 16.25).all()
+    with pytest.raises(ValueError, match="negative power"):
+        simulation(Halving(N, -3)).run(1)
+
+
 def test_a_setting_that_is_an_enum_stays_one():
     Mode = enum.IntEnum("Mode", "GREEDY SOFT")
 
