@@ -115,5 +115,9 @@ def exceeds_state(game: Game, observe: Observe) -> bool:
         return True
     if history_length(game, features) > game.memory:
         return True
+    # The size of a reward tells the attendance, or in a market the return.
+    rewards_vary_in_size = game.payoff != "sign" or "return" in game.kind.own_features
+    if "last_reward" in features and rewards_vary_in_size:
+        return True
     # Under `watch` alone, the neighbours' actions are the state.
     return "neighbors" in features and game.kind.has_group_per_agent

@@ -49,6 +49,16 @@ def test_a_game_is_tracked_whatever_its_agents_see(policy, sees_more):
     assert series.predictability.isnull().all() == sees_more
 
 
+@pytest.mark.parametrize(
+    ("settings", "sees_more"),
+    [({}, False), ({"payoff": "linear"}, True), ({"market": mg.Market()}, True)],
+)
+def test_a_reward_tells_more_than_the_state_if_its_size_varies(settings, sees_more):
+    policy = ma.FromFunction(11, lambda rows: rows[:, 0] > 0, "last_reward")
+    stats = mg.Simulation(policy, seed=0, **settings).run(200)
+    assert np.isnan(stats.as_dict()["predictability"]) == sees_more
+
+
 def test_every_agent_must_revisit_its_own_states_to_be_called_frozen():
     edges = [(0, 1), *((i, (i + k) % 15) for i in range(1, 15) for k in range(1, 15))]
     sim = mg.Simulation(ma.CoinFlip(15), watch=mg.Graph.from_edges(edges, 15, True), seed=0)
