@@ -56,9 +56,9 @@ def _may_share(cohort: Cohort) -> TypeGuard[FunctionCohort]:
 
 
 def _call_needed_by(cohort: FunctionCohort) -> Hashable:
-    """Return what is equal in two cohorts just if one call can serve both.
+    """Return a key for the cohort. One call can serve all the cohorts that have the same key.
 
-    A new cohort's memory may have another form than those that the function has returned.
+    The key includes the form of the memory, since a first memory may differ from later ones.
     """
     memory = None if cohort.policy.hidden is None else memories.form_of(cohort.hidden)
     return id(cohort.policy), cohort.observer.width, memory

@@ -32,7 +32,8 @@ class Accounts(NamedTuple):
     """Each agent's position. Every cohort starts a new block, and idle lanes hold 0."""
 
     def book(self) -> Book:
-        totals = self.totals  # A plain Python cohort's outcome is far quicker in Python's floats.
+        # A plain Python cohort computes its outcome faster with Python's floats than with NumPy's.
+        totals = self.totals
         return Book(float(totals[DEMAND]), float(totals[VOLUME]), float(totals[OUTSIDE]))
 
     def positions_from(self, block: int) -> Floats:

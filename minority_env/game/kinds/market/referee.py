@@ -49,6 +49,7 @@ class MarketReferee(NamedTuple):
 
     n: int
     heads: Referee
+    """The referee of the same game without a market, which counts agents and ignores stakes."""
     pricing: Pricing
     outside: Floats
     """The outside returns. It is empty if there are none."""
